@@ -79,15 +79,20 @@ impl Scope {
         let first = self.item(first)?;
         let op = rest[0].0;
         let is_associative = matches!(op, Infix::Plain(BinaryOp::And | BinaryOp::Or | BinaryOp::Add | BinaryOp::Mul));
-        let is_long = is_associative && rest.len() > LONGEST_COMB && rest.iter().all(|(other, _)| *other == op);
-        if !is_long {
+        let is_uniform = rest.iter().all(|(other, _)| *other == op);
+        let is_long = is_associative && is_uniform && rest.len() > LONGEST_COMB;
+        let groups_right = matches!(op, Infix::Implies | Infix::Plain(BinaryOp::Pow)) && is_uniform;
+        if !is_long && !groups_right {
             return rest.iter().try_fold(first, |left, (op, right)| left.infix(*op, self.item(right)?));
         }
         let mut items = vec![first];
         for (_, term) in rest {
             items.push(self.item(term)?);
         }
-        balanced(op, &items)
+        match items.pop_if(|_| groups_right) {
+            Some(last) => items.into_iter().rev().try_fold(last, |right, left| left.infix(op, right)),
+            None => balanced(op, &items),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Terms, by precedence climbing. From loosest to tightest, as in PRISM: `U W R`, `X F G`, `? :`, `=>`, `<=>`, `|`,
 //! `&`, `!`, `= !=`, `< <= > >=`, `+ -`, `* /`, `^ %`, and the minus sign. A prefix operator may stand wherever an
-//! operand may, and reaches as far to the right as its precedence lets it.
+//! operand may, and reaches as far to the right as its precedence lets it. `=>` and `^` group to the right.
 
 use surely_base::Diagnostic;
 use surely_base::number::rational::parse_decimal;

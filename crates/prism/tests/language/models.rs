@@ -18,7 +18,7 @@ fn assert_error(text: &str, place: &str, message: &str) {
 fn operators_bind_as_in_prism() {
     let truths = [
         "1+2*3 = 7 & 7-2-1 = 4 & 7/2 = 3.5",
-        "-2^2 = 4 & 2^-1.0 = 0.5 & 2^3^2 = 64",
+        "-2^2 = 4 & 2^-1.0 = 0.5 & 2^3^2 = 512 & (false => false => false)",
         "!1=2 & !(true => false) & (false <=> 1>2)",
         "(false ? 1 : true ? 2 : 3) = 2",
         "mod(-1, 12) = 11 & 7%4 = 3 & func(pow, 2, 10) = 1024 & log(8, 2) = 3",
