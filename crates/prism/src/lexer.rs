@@ -37,8 +37,9 @@ pub(crate) struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
-    pub(crate) fn new(text: &'a str) -> Lexer<'a> {
-        Lexer { text, at: 0 }
+    /// Starts at the byte `at`.
+    pub(crate) fn new(text: &'a str, at: usize) -> Lexer<'a> {
+        Lexer { text, at }
     }
 
     pub(crate) fn token(&mut self) -> Token<'a> {

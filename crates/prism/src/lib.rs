@@ -22,9 +22,17 @@ pub use lower::{Definition, ModelFile, Scope};
 pub use properties::{Properties, Query};
 use surely_base::{Budget, Failure, Source, Sources};
 
+use crate::parser::{Commands, Reading};
+
 /// Reads a model. Its open constants take their values out of `constants`.
 pub fn read_model(source: &Source, constants: &mut Constants, budget: &Budget) -> Result<ModelFile, Failure> {
-    lower::model(parser::model(source, budget)?, constants, budget)
+    let skimmed = parser::model(source, Reading::Skimmed, budget);
+    let file = skimmed.and_then(|text| lower::model(text, Commands::of(source), constants, budget));
+    if let Err(Failure::Input(_)) = file {
+        // An error of syntax comes before all others.
+        parser::model(source, Reading::Checked, budget)?;
+    }
+    file
 }
 
 /// Reads a model that is in memory, for a caller that has no use for the places of errors.

@@ -185,7 +185,8 @@ pub(crate) struct Module {
 
 #[derive(Debug)]
 pub(crate) enum ModuleBody {
-    Own(Rc<[Variable]>, Rc<Vec<Command>>),
+    /// Its variables, and the byte at which each command starts.
+    Own(Rc<[Variable]>, Rc<[u32]>),
     /// A copy of another module, with each old name and the new one.
     Renamed(Name, Vec<(Name, Name)>),
 }

@@ -136,9 +136,10 @@ impl Machine {
         let noun = if self.model.kind == ModelKind::Ctmc { "rate" } else { "probability" };
         let mut weights = Vec::with_capacity(source.branches.len());
         for (index, branch) in source.branches.iter().enumerate() {
-            let value = match command.reads.weights.get(index) {
-                Some(compiled) => compiled.value(state),
-                None => branch.weight.evaluate_with(|variable| layout.get(state, variable)),
+            let value = match (command.reads.weights.get(index), branch.weight.as_constant()) {
+                (_, Some(constant)) => Ok(constant.clone()),
+                (Some(compiled), _) => compiled.value(state),
+                _ => branch.weight.evaluate_with(|variable| layout.get(state, variable)),
             };
             let value = value.map_err(|fault| layout.failure(fault, state))?;
             let weight = value.to_quantity();

@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 use surely_ir::{BinaryOp, Expr, ExprKind, Fault, UnaryOp, VarId};
 
 use super::enabled::{Enabled, ones};
@@ -29,9 +29,22 @@ const BUSY_VARIABLE_BITS: u32 = 14;
 
 #[derive(Debug)]
 pub(super) struct Guards {
-    /// Each lists the commands that need a variable to have a certain value.
-    switches: Vec<(Field, FxHashMap<u64, Guards>)>,
+    switches: Vec<Switch>,
     blocks: Vec<Block>,
+}
+
+/// The commands that need a variable to have a certain value, by the bits of that value in ascending order.
+#[derive(Debug)]
+struct Switch {
+    field: Field,
+    cases: Vec<(u64, Case)>,
+}
+
+#[derive(Debug)]
+enum Case {
+    /// One command, whose guard says nothing else.
+    Only(u32),
+    Among(Box<Guards>),
 }
 
 #[derive(Debug)]
@@ -46,7 +59,8 @@ struct Block {
 }
 
 /// A command and the conjuncts of its guard that are still to be tested.
-type Guard = (u32, Vec<Expr>);
+type Guard = (u32, Conjuncts);
+type Conjuncts = SmallVec<[Expr; 2]>;
 
 impl Guards {
     pub(super) fn new<'a>(layout: &Arc<Layout>, guards: impl Iterator<Item = &'a Expr>) -> Guards {
@@ -62,20 +76,28 @@ impl Guards {
             && nesting < MAX_NESTING
             && let Some(variable) = switch_variable(layout, &guards)
         {
-            let mut cases: FxHashMap<u64, Vec<Guard>> = FxHashMap::default();
+            let mut pinned = Vec::new();
             for (command, mut conjuncts) in std::mem::take(&mut guards) {
                 let test =
                     |(at, conjunct)| equality(layout, conjunct).filter(|it| it.0 == variable).map(|it| (at, it.1));
                 match conjuncts.iter().enumerate().find_map(test) {
                     Some((at, code)) => {
                         conjuncts.remove(at);
-                        cases.entry(code).or_default().push((command, conjuncts));
+                        pinned.push((code, (command, conjuncts)));
                     }
                     None => guards.push((command, conjuncts)),
                 }
             }
-            let build = |(code, case)| (code, Guards::build(layout, case, effort, nesting + 1));
-            switches.push((layout.slot(variable).field, cases.into_iter().map(build).collect()));
+            pinned.sort_by_key(|&(code, _)| code);
+            let case = |alike: &mut [(u64, Guard)]| match alike {
+                [(code, (command, rest))] if rest.is_empty() => (*code, Case::Only(*command)),
+                _ => {
+                    let guards = alike.iter_mut().map(|(_, guard)| std::mem::take(guard)).collect();
+                    (alike[0].0, Case::Among(Box::new(Guards::build(layout, guards, effort, nesting + 1))))
+                }
+            };
+            let cases = pinned.chunk_by_mut(|a, b| a.0 == b.0).map(case).collect();
+            switches.push(Switch { field: layout.slot(variable).field, cases });
         }
         Guards { switches, blocks: guards.chunks(64).map(|guards| Block::new(layout, guards, effort)).collect() }
     }
@@ -96,9 +118,10 @@ impl Guards {
     }
 
     fn collect(&self, state: &[u64], enabled: &mut Enabled) -> Result<(), Fault> {
-        for (field, cases) in &self.switches {
-            if let Some(case) = cases.get(&field.read(state)) {
-                case.collect(state, enabled)?;
+        for case in self.switches.iter().filter_map(|switch| switch.case(state)) {
+            match case {
+                Case::Only(command) => enabled.add(command / 64, 1 << (command % 64)),
+                Case::Among(guards) => guards.collect(state, enabled)?,
             }
         }
         for block in &self.blocks {
@@ -108,6 +131,17 @@ impl Guards {
             }
         }
         Ok(())
+    }
+}
+
+impl Switch {
+    /// The values mostly have no gaps, and then need no search.
+    #[inline(always)]
+    fn case(&self, state: &[u64]) -> Option<&Case> {
+        let code = self.field.read(state);
+        let guess = self.cases.get(usize::try_from(code.checked_sub(self.cases.first()?.0)?).unwrap_or(usize::MAX));
+        let search = || Some(&self.cases[self.cases.binary_search_by_key(&code, |case| case.0).ok()?]);
+        Some(&guess.filter(|case| case.0 == code).or_else(search)?.1)
     }
 }
 
@@ -188,11 +222,11 @@ fn add_window(windows: &mut Vec<(Field, Box<[u64]>)>, field: Field, table: Vec<u
 }
 
 /// The conjuncts of a guard, in order, with negations pushed through disjunctions.
-fn conjuncts(guard: &Expr) -> Vec<Expr> {
+fn conjuncts(guard: &Expr) -> Conjuncts {
     if is_tangled(guard) {
-        return vec![guard.clone()];
+        return smallvec![guard.clone()];
     }
-    let (mut pending, mut conjuncts) = (vec![(guard, true)], Vec::new());
+    let (mut pending, mut conjuncts) = (vec![(guard, true)], Conjuncts::new());
     while let Some((expr, positive)) = pending.pop() {
         match (expr.kind(), positive) {
             (ExprKind::Binary(BinaryOp::And, left, right), true)
@@ -222,12 +256,11 @@ fn equality(layout: &Layout, conjunct: &Expr) -> Option<(VarId, u64)> {
 
 /// The variable whose value rules out the most commands in the worst case, if that is worth a look-up.
 fn switch_variable(layout: &Layout, guards: &[Guard]) -> Option<VarId> {
-    let mut cases: FxHashMap<(VarId, u64), usize> = FxHashMap::default();
-    for case in guards.iter().flat_map(|guard| &guard.1).filter_map(|conjunct| equality(layout, conjunct)) {
-        *cases.entry(case).or_default() += 1;
-    }
+    let conjuncts = guards.iter().flat_map(|guard| &guard.1);
+    let mut cases: Vec<_> = conjuncts.filter_map(|conjunct| equality(layout, conjunct)).collect();
+    cases.sort_unstable();
     let mut variables: BTreeMap<VarId, (usize, usize)> = BTreeMap::new();
-    for ((variable, _), count) in cases {
+    for (variable, count) in cases.chunk_by(PartialEq::eq).map(|alike| (alike[0].0, alike.len())) {
         let (total, largest) = variables.entry(variable).or_default();
         (*total, *largest) = (*total + count, count.max(*largest));
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_base::{Budget, Diagnostic, Severity, Span};
 use surely_ir::model::{
     ActionId, Branch, Command, Label, Model, ModelKind, Module, Range, RewardStructure, StateReward, StateVariable,
@@ -14,6 +14,7 @@ use super::item::{Form, Item};
 use super::scope::Renaming;
 use super::{Lowered, Scope, error, system};
 use crate::Constants;
+use crate::parser::Commands;
 use crate::syntax::{self, Domain, Meaning, ModelText, ModuleBody, Name, Term};
 
 /// A model that has been read and checked.
@@ -31,7 +32,7 @@ pub struct ModelFile {
 #[derive(Default)]
 struct Instance {
     variables: Rc<[syntax::Variable]>,
-    commands: Rc<Vec<syntax::Command>>,
+    commands: Rc<[u32]>,
     names: FxHashMap<String, Name>,
 }
 
@@ -40,6 +41,8 @@ struct Lowering {
     /// For each variable, the module that may write it; none for a global one.
     owners: Vec<Option<usize>>,
     actions: Actions,
+    /// The constant weights so far. One of each is kept, as no error points at it.
+    weights: FxHashSet<Expr>,
 }
 
 /// The actions in the order of their first use.
@@ -66,16 +69,22 @@ impl Actions {
     }
 }
 
-pub(crate) fn model(mut text: ModelText, constants: &mut Constants, budget: &Budget) -> Lowered<ModelFile> {
+pub(crate) fn model(
+    mut text: ModelText,
+    commands: Commands,
+    constants: &mut Constants,
+    budget: &Budget,
+) -> Lowered<ModelFile> {
     let model = Model::new(text.kind.unwrap_or(ModelKind::Mdp));
     let file = ModelFile { model, scope: Scope::default(), warnings: Vec::new() };
-    let mut lowering = Lowering { file, owners: Vec::new(), actions: Actions::default() };
+    let mut lowering =
+        Lowering { file, owners: Vec::new(), actions: Actions::default(), weights: FxHashSet::default() };
     let mut declared = Vec::new();
     for declaration in std::mem::take(&mut text.declarations) {
         declared.push((declaration.name.clone(), matches!(declaration.meaning, Meaning::Label(_))));
         lowering.file.scope.declare(declaration, constants)?;
     }
-    lowering.modules(&mut text, budget)?;
+    lowering.modules(&mut text, commands, budget)?;
     let ModelFile { model, scope, .. } = &mut lowering.file;
     model.initial = text.initial.as_ref().map(|initial| scope.expression(initial, &Type::Bool)).transpose()?;
     model.synchronisations = match text.systems.is_empty() {
@@ -93,7 +102,7 @@ pub(crate) fn model(mut text: ModelText, constants: &mut Constants, budget: &Bud
 }
 
 impl Lowering {
-    fn modules(&mut self, text: &mut ModelText, budget: &Budget) -> Lowered<()> {
+    fn modules(&mut self, text: &mut ModelText, mut commands: Commands, budget: &Budget) -> Lowered<()> {
         let mut by_name = FxHashMap::default();
         for module in &text.modules {
             if by_name.insert(&*module.name.text, module).is_some() {
@@ -106,10 +115,6 @@ impl Lowering {
         let mut instances = vec![(None, globals)];
         for (index, module) in text.modules.iter().enumerate() {
             instances.push((Some(index), self.instance(module, &by_name)?));
-        }
-        // The last module to read a text frees it on the way, which nearly halves the memory that a long model takes.
-        for module in &mut text.modules {
-            module.body = ModuleBody::Own(Rc::default(), Rc::default());
         }
         // Every variable is named before any expression is read, since a module may read those of later ones.
         for (owner, instance) in &instances {
@@ -124,15 +129,11 @@ impl Lowering {
             self.file.scope.renaming = Renaming::new(instance.names);
             instance.variables.iter().try_for_each(|variable| self.variable(variable, text.initial.is_some()))?;
             let Some(owner) = owner else { continue };
-            let mut lower = |command: &syntax::Command| {
+            let lower = |&start: &u32| {
                 budget.check()?;
-                self.command(command, owner)
+                self.command(&commands.at(start)?, owner)
             };
-            let commands: Lowered<_> = match Rc::try_unwrap(instance.commands) {
-                Ok(commands) => commands.into_iter().map(|command| lower(&command)).collect(),
-                Err(shared) => shared.iter().map(lower).collect(),
-            };
-            self.file.model.modules[owner].commands = commands?;
+            self.file.model.modules[owner].commands = instance.commands.iter().map(lower).collect::<Lowered<_>>()?;
         }
         self.file.scope.renaming = Renaming::default();
         Ok(())
@@ -229,10 +230,16 @@ impl Lowering {
 
     fn branch(&mut self, branch: &syntax::Branch, module: usize, command: Span) -> Lowered<Branch> {
         let ModelFile { model, scope, .. } = &mut self.file;
-        let weight = match &branch.weight {
+        let mut weight = match &branch.weight {
             Some(weight) => scope.expression(weight, &Type::Real)?,
             None => Expr::constant(1, command),
         };
+        if weight.as_constant().is_some() {
+            match self.weights.get(&weight).filter(|known| known.ty() == weight.ty()) {
+                Some(known) => weight = known.clone(),
+                None => drop(self.weights.insert(weight.clone())),
+            }
+        }
         let mut updates: Vec<Update> = Vec::with_capacity(branch.updates.len());
         for (written, term) in &branch.updates {
             let name = scope.renaming.apply(written).text.clone();

@@ -5,7 +5,7 @@ mod model;
 mod operator;
 mod properties;
 
-pub(crate) use model::model;
+pub(crate) use model::{Commands, Reading, model};
 pub(crate) use properties::{Entry, constant, properties, query};
 use rustc_hash::FxHashMap;
 use surely_base::{Budget, Diagnostic, Source, Span, Stop};
@@ -57,7 +57,7 @@ impl<'a> Parser<'a> {
     }
 
     fn seeing(source: &'a Source, count: usize) -> Parser<'a> {
-        let (lexer, (tokens, at, horizon, decimals, nesting)) = (Lexer::new(&source.text), Default::default());
+        let (lexer, (tokens, at, horizon, decimals, nesting)) = (Lexer::new(&source.text, 0), Default::default());
         let mut parser = Parser { source, lexer, tokens, at, horizon, decimals, nesting, context: Context::Plain };
         parser.look(count);
         parser
@@ -74,6 +74,13 @@ impl<'a> Parser<'a> {
                 return;
             }
         }
+    }
+
+    /// Moves the view to the rule that starts at a byte of the text.
+    fn jump(&mut self, start: usize) {
+        (self.lexer, self.at) = (Lexer::new(&self.source.text, start), 0);
+        self.tokens.clear();
+        self.look(0);
     }
 
     /// Moves the view on if need be. This is called between any two semicolons of a model.

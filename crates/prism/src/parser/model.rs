@@ -14,10 +14,31 @@ use crate::syntax::{
 const OPENINGS: [&str; 11] =
     ["dtmc", "ctmc", "mdp", "const", "formula", "label", "global", "module", "rewards", "init", "system"];
 
-pub(crate) fn model(source: &Source, budget: &Budget) -> Result<ModelText, Failure> {
+/// What is done with the commands, of which a [`ModelText`] keeps only the places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Skimmed,
+    Checked,
+}
+
+/// Parses commands one at a time, as the trees of a long model would take more memory than the model.
+pub(crate) struct Commands<'a>(Parser<'a>);
+
+impl<'a> Commands<'a> {
+    pub(crate) fn of(source: &'a Source) -> Commands<'a> {
+        Commands(Parser::seeing(source, 0))
+    }
+
+    pub(crate) fn at(&mut self, start: u32) -> Parsed<Command> {
+        self.0.jump(start as usize);
+        self.0.command()
+    }
+}
+
+pub(crate) fn model(source: &Source, reading: Reading, budget: &Budget) -> Result<ModelText, Failure> {
     let (mut parser, mut model) = (Parser::seeing(source, PART), ModelText::default());
     while parser.kind() != Kind::End {
-        parser.part(&mut model, budget)?;
+        parser.part(&mut model, reading, budget)?;
         parser.move_on(budget)?;
     }
     if model.modules.is_empty() {
@@ -62,7 +83,7 @@ impl Parser<'_> {
             .with_help("the kinds of model are `dtmc`, `ctmc` and `mdp`")
     }
 
-    fn part(&mut self, model: &mut ModelText, budget: &Budget) -> Result<(), Failure> {
+    fn part(&mut self, model: &mut ModelText, reading: Reading, budget: &Budget) -> Result<(), Failure> {
         self.refuse_foreign()?;
         let (start, word) = (self.here(), self.peek());
         if let Some(declaration) = self.declaration()? {
@@ -75,7 +96,7 @@ impl Parser<'_> {
         } else if self.eat("global") {
             model.globals.push(self.variable()?);
         } else if self.eat("module") {
-            model.modules.push(self.module(budget)?);
+            model.modules.push(self.module(reading, budget)?);
         } else if self.eat("rewards") {
             model.rewards.push(self.rewards(budget)?);
         } else if word == "init" {
@@ -156,7 +177,7 @@ impl Parser<'_> {
         Ok(Variable { name, domain, initial })
     }
 
-    fn module(&mut self, budget: &Budget) -> Result<Module, Failure> {
+    fn module(&mut self, reading: Reading, budget: &Budget) -> Result<Module, Failure> {
         let name = self.name("the name of the module")?;
         if self.eat("=") {
             let original = self.name("the name of the module to copy")?;
@@ -172,7 +193,13 @@ impl Parser<'_> {
         let (mut variables, mut commands) = (Vec::new(), Vec::new());
         while !self.eat("endmodule") {
             match self.peek() {
-                "[" => commands.push(self.command()?),
+                "[" => {
+                    commands.push(self.here().start);
+                    match reading {
+                        Reading::Skimmed => while !matches!(self.advance(), ";" | "") {},
+                        Reading::Checked => drop(self.command()?),
+                    }
+                }
                 "<" => return Err(self.foreign("Markov automata").into()),
                 _ if self.ahead(1).text == ":" => variables.push(self.variable()?),
                 other => {
