@@ -38,17 +38,26 @@ pub struct Options<'a> {
     pub budget: &'a Budget,
     /// Whether only fair schedulers count: those that take every choice of a state that they visit for ever.
     pub fair: bool,
-    /// If given, an exploration that needs more than about this many transitions is given up with no result.
-    pub effort: Option<u64>,
+    /// Given a turn whenever an exploration has grown eightfold. If it says that it has the result, the query is given up.
+    pub rival: Option<&'a dyn Fn(Standing) -> bool>,
     /// Asked when nothing else bounds what the unexplored states yield.
     pub invariants: Option<&'a Invariants<'a>>,
 }
 
 impl<'a> Options<'a> {
-    /// All schedulers, any effort, and no source of invariants.
+    /// All schedulers, no rival, and no source of invariants.
     pub fn new(accuracy: Accuracy, budget: &'a Budget) -> Options<'a> {
-        Options { accuracy, budget, fair: false, effort: None, invariants: None }
+        Options { accuracy, budget, fair: false, rival: None, invariants: None }
     }
+}
+
+/// How far an exploration has got.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    /// About how many transitions have been written.
+    pub effort: u64,
+    /// Whether the program has a loop or a recursion with no known number of rounds.
+    pub repeats: bool,
 }
 
 /// What was found besides the answers.

@@ -85,6 +85,22 @@ impl Rows {
         self.weights.push(weight);
     }
 
+    /// Adds an entry to the open choice, and gives its successor to be changed further.
+    #[inline(always)]
+    pub fn push_words(&mut self, successor: impl Iterator<Item = u64>, weight: WeightId) -> &mut [u64] {
+        let start = self.words.len();
+        successor.for_each(|word| self.words.push(word));
+        self.weights.push(weight);
+        &mut self.words[start..]
+    }
+
+    /// Takes back what has been added for the state at hand, which has `width` words.
+    pub fn abandon_state(&mut self, width: usize) {
+        self.choice_ends.truncate(self.state_ends.last().map_or(0, |&end| end as usize));
+        self.weights.truncate(self.choice_ends.last().map_or(0, |&end| end as usize));
+        self.words.truncate(self.weights.len() * width);
+    }
+
     /// Ends the open choice, if it has entries.
     #[inline(always)]
     pub fn end_choice(&mut self) {

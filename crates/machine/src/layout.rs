@@ -164,6 +164,13 @@ impl Layout {
         code.map(|code| slot.field.write(state, code)).is_some()
     }
 
+    /// Gives a variable an integer, or a truth value as 0 or 1, if its bits can hold that by themselves.
+    #[inline(always)]
+    pub fn set_small(&self, state: &mut [u64], variable: VarId, value: i64) -> Option<()> {
+        let slot = self.slot(variable);
+        slot.encode(value).map(|code| slot.field.write(state, code))
+    }
+
     /// Resets a variable to its zero bits.
     #[inline]
     pub fn clear(&self, state: &mut [u64], variable: VarId) {

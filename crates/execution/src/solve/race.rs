@@ -1,7 +1,7 @@
 //! Explores several plans in stages of growing effort, until one gives a result that is good enough.
 //!
 //! Effort is counted in transitions and not in seconds, so that a run repeats. A plan that is certainly finite is
-//! explored to its end at once.
+//! explored alone, to its end.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use surely_machine::Explorer;
 use super::Inquiry;
 use super::explored::Explored;
 use super::routes::Route;
+use crate::Standing;
 use crate::step::{Stepper, locked};
 
 /// The effort of the first stage, and the factor from each to the next.
@@ -148,8 +149,8 @@ impl Inquiry<'_> {
                 let runner = &mut runners[position];
                 let unlimited = runner.finite && alone && !runner.route.plan.has_summaries();
                 let started = std::time::Instant::now();
-                let explored =
-                    runner.explore(if unlimited { options.effort.unwrap_or(u64::MAX) } else { effort }, &exploring);
+                let at_once = unlimited && options.rival.is_none();
+                let explored = runner.explore(if at_once { u64::MAX } else { effort }, &exploring);
                 self.memory.findings.exploring += started.elapsed();
                 match explored {
                     Ok(()) => {}
@@ -160,7 +161,7 @@ impl Inquiry<'_> {
                 let last = stopped.is_some() || runner.explorer.as_ref().is_some_and(Explorer::is_complete);
                 let space = match runner.explorer.take_if(|_| last) {
                     Some(explorer) => explorer.finish(),
-                    None if unlimited && runner.explorer.is_some() => return Err(given_up()),
+                    None if unlimited && runner.explorer.is_some() => break,
                     None if certain => continue,
                     None => match &runner.explorer {
                         Some(explorer) => explorer.snapshot(),
@@ -194,8 +195,9 @@ impl Inquiry<'_> {
                     break;
                 }
             }
-            if stopped.is_none() && options.effort.is_some_and(|limit| effort >= limit) {
-                return Err(given_up());
+            let standing = Standing { effort, repeats: runners[0].route.plan.repeats() };
+            if stopped.is_none() && options.rival.is_some_and(|rival| rival(standing)) {
+                return Err(Failure::Refused("another method was faster".into()));
             }
             let patience =
                 usize::from(!lead.as_ref().is_some_and(|lead| lead.finding.stuck || lead.finding.slack <= 1.0))
@@ -233,8 +235,4 @@ impl Inquiry<'_> {
         memory.spaces.drain(..memory.spaces.len().saturating_sub(REMEMBERED));
         finding.value
     }
-}
-
-fn given_up() -> Failure {
-    Failure::Refused("there are more states than the effort allows".into())
 }

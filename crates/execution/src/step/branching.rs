@@ -9,12 +9,17 @@ use surely_machine::WeightId;
 
 use super::fusion::MAX_OUTCOMES;
 use super::instruction::{Instruction, Op};
-use super::runner::{Stop, bulk};
+use super::runner::Stop;
 use super::tables::Block;
 use super::{Code, Decision, Place, Runner, Sink};
 
 /// How many directly nested choices of the scheduler make one state.
 const MAX_FUSED: u32 = 64;
+
+/// Whether the scheduler's choice at a node belongs to a transition that has had `depth` of them, the last to `from`.
+pub(super) fn joins_choice(at: NodeId, from: NodeId, depth: u32) -> bool {
+    depth == 0 || (at == from && depth < MAX_FUSED)
+}
 
 /// The point to which each branch returns.
 pub(super) struct Mark {
@@ -82,13 +87,8 @@ impl Runner<'_> {
     /// Packs the state at which a run has stopped, and returns the tag of the way there.
     #[inline]
     fn arrive(&mut self, stop: Stop) -> u32 {
-        let label = &self.own.label;
-        self.work +=
-            1 + label.values.iter().chain([&label.ticks]).map(bulk).sum::<u64>() + label.nodes.len() as u64 / 4;
-        self.pack(match stop {
-            Stop::At(place) => place,
-            Stop::Random(node) | Stop::Choice(node) => Place::Node(node),
-        });
+        self.work += self.own.label.effort();
+        self.pack(stop.place());
         self.own.tables.tag(self.stepper, &self.own.label)
     }
 
@@ -108,7 +108,7 @@ impl Runner<'_> {
         };
         let instruction = self.stepper.instruction(at);
         match &instruction.op {
-            Op::Demonic(otherwise) if depth == 0 || (at == from && depth < MAX_FUSED) => {
+            Op::Demonic(otherwise) if joins_choice(at, from, depth) => {
                 let mark = self.mark();
                 for (way, first) in [(instruction.next, true), (*otherwise, false)] {
                     sink.decide(Decision::Branch(at, first));

@@ -47,6 +47,10 @@ impl Code {
         Code { expr: expr.clone(), fast: Fast::new(expr, 0) }
     }
 
+    pub(crate) fn expr(&self) -> &Expr {
+        &self.expr
+    }
+
     pub(crate) fn is_constant(&self) -> bool {
         self.expr.as_constant().is_some()
     }

@@ -14,6 +14,7 @@ mod plan;
 mod processes;
 mod registers;
 mod runner;
+mod shortcut;
 mod tables;
 
 pub(crate) use code::{Code, Reading};
@@ -27,7 +28,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use surely_base::{Budget, Diagnostic, Failure, Span};
 use surely_equations::Kind;
-use surely_ir::program::NodeId;
+use surely_ir::program::{Flow, NodeId};
 use surely_ir::{BinaryOp, Expr, Type, VarId};
 use surely_machine::{Expander, Generator, Layout, Rows, States, Weights};
 
@@ -173,6 +174,19 @@ impl Generator for Stepper {
 
 impl Expander for Runner<'_> {
     fn expand(&mut self, state: &[u64], rows: &mut Rows) -> Result<(), Failure> {
-        self.successors(state, rows)
+        let stepper = self.stepper;
+        let (Place::Node(node), false) = (stepper.place(state), self.own.shortcuts.is_empty()) else {
+            return self.successors(state, rows);
+        };
+        match self.own.shortcuts[node.index()].take(stepper.layout(), state, rows) {
+            Some(effort) => self.work += effort,
+            None => {
+                self.successors(state, rows)?;
+                if node != Flow::HALT {
+                    self.own.shortcuts[node.index()].miss(node, stepper, &mut self.own.tables);
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -64,6 +64,12 @@ impl Plan {
         self.counter.is_some() || (self.summarise && self.analysis.habits.iter().any(|habits| habits.is_summarised()))
     }
 
+    /// Whether a transition depends on the variables alone: not on a counter, conditions, processes or `query` blocks.
+    pub(crate) fn is_plain(&self) -> bool {
+        let normalises = self.analysis.has(|step| matches!(step, Step::Normalise(_)));
+        self.counter.is_none() && self.atoms.is_empty() && self.analysis.threads.count == 0 && !normalises
+    }
+
     /// Whether some draw or stack has no limit.
     pub(crate) fn branches_without_end(&self) -> bool {
         let stacks =
@@ -71,13 +77,17 @@ impl Plan {
         stacks || self.active_steps().any(|step| matches!(step, Step::Draw(_, law, _) if !law.is_finite()))
     }
 
-    /// Whether there are certainly only finitely many states.
-    pub(crate) fn is_finite(&self) -> bool {
+    /// Whether some loop or recursion has no known number of rounds.
+    pub(crate) fn repeats(&self) -> bool {
         let analysis = &self.analysis;
         let open = |(id, step): (_, &Step)| matches!(step, Step::LoopHead(_)) && analysis.rounds_left(id).is_none();
-        let repeats = analysis.steps().any(open) || analysis.habits.iter().any(|habits| habits.recurses);
+        analysis.steps().any(open) || analysis.habits.iter().any(|habits| habits.recurses)
+    }
+
+    /// Whether there are certainly only finitely many states.
+    pub(crate) fn is_finite(&self) -> bool {
         let counted = |variable: &VarId| self.counter.is_some_and(|counter| counter.variable == *variable);
-        !self.branches_without_end() && (!repeats || self.unbounded().iter().all(counted))
+        !self.branches_without_end() && (!self.repeats() || self.unbounded().iter().all(counted))
     }
 
     /// Whether the whole space of this plan answers all that the space of `other` would.

@@ -17,6 +17,7 @@ use surely_machine::{Rows, WeightId};
 use super::calls::Stack;
 use super::instruction::Op;
 use super::registers::Registers;
+use super::shortcut::Shortcut;
 use super::tables::Tables;
 use super::{Code, Label, Place, Stepper, locked};
 
@@ -71,11 +72,23 @@ pub(super) enum Stop {
     Choice(NodeId),
 }
 
+impl Stop {
+    #[inline]
+    pub(super) fn place(self) -> Place {
+        match self {
+            Stop::At(place) => place,
+            Stop::Random(node) | Stop::Choice(node) => Place::Node(node),
+        }
+    }
+}
+
 /// The memory of a runner, which the next one takes over.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     pub(super) registers: Registers,
     pub(super) tables: Tables,
+    /// One for each node, or none if the plan admits none.
+    pub(super) shortcuts: Vec<Shortcut>,
     pub(super) stack: Stack,
     pub(super) label: Label,
     /// The state that is being expanded, and the successor that is being packed.
@@ -118,6 +131,9 @@ impl<'a> Runner<'a> {
             let mut own =
                 Scratch { registers: Registers::new(stepper.packing.layout.variables().len()), ..Scratch::default() };
             own.tables.fixed.resize(stepper.instructions.len(), None);
+            if stepper.plan.is_plain() {
+                own.shortcuts.resize_with(stepper.instructions.len(), Shortcut::default);
+            }
             own
         });
         Runner { stepper, budget: budget.clone(), summarising, own, work: 0, polls: 0 }

@@ -9,6 +9,7 @@ use surely_ir::program::{Law, NodeId};
 use surely_ir::{FaultKind, Value};
 use surely_machine::WeightId;
 
+use super::runner::bulk;
 use super::{Stepper, locked};
 
 /// How many outcomes one runner remembers.
@@ -28,6 +29,14 @@ pub(crate) struct Label {
 impl Default for Label {
     fn default() -> Label {
         Label { ticks: Value::Int(0), nodes: Vec::new(), values: Vec::new() }
+    }
+}
+
+impl Label {
+    /// The effort that a transition with this label counts for.
+    #[inline]
+    pub(super) fn effort(&self) -> u64 {
+        1 + self.values.iter().chain([&self.ticks]).map(bulk).sum::<u64>() + self.nodes.len() as u64 / 4
     }
 }
 

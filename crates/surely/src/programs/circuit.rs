@@ -1,20 +1,30 @@
 //! Answering a query about a program from its circuit, and when to try that.
 //!
 //! Exploring states wins where few variables are live at a time, and a circuit where many are but few interact. Which
-//! is the case shows only by trying, so the two take short turns before the explorer gets all that is left.
+//! is the case shows only by trying, so the circuit gets a turn whenever the exploration has grown.
+
+use std::cell::{Cell, OnceCell, RefCell};
 
 use surely_base::{Answer, Failure};
-use surely_ir::query::{Query, QueryKind, answer};
+use surely_execution::Standing;
+use surely_ir::program::Program;
+use surely_ir::query::{Query, answer};
 use surely_networks::Compiled;
 
-use super::Loaded;
-use crate::{Engine, Job};
+use crate::{Engine, Settings};
 
-/// The efforts of the turns: transitions for the explorer, and rows and products for the circuit.
-const TURNS: [(u64, usize); 2] = [(1 << 14, 1 << 20), (1 << 20, 1 << 25)];
+type Answers = Result<Vec<Answer>, Failure>;
 
-/// The effort of the circuit where the explorer has failed.
+/// The effort of the circuit, in rows and products: at its first turn, and where the explorer has failed.
+const FIRST_EFFORT: usize = 1 << 20;
 const LAST_EFFORT: usize = 1 << 29;
+
+/// The effort of a turn. A circuit unrolls loops, so one with no known number of rounds seldom suits it.
+fn turn(Standing { effort, repeats }: Standing) -> usize {
+    let effort = usize::try_from(effort).unwrap_or(usize::MAX);
+    let share = if repeats { effort / 8 } else { effort.saturating_mul(32).min(1 << 25).max(effort.saturating_mul(2)) };
+    share.clamp(FIRST_EFFORT, LAST_EFFORT)
+}
 
 /// How far the circuit of a program has got.
 #[derive(Default)]
@@ -29,63 +39,55 @@ pub(super) enum Circuit {
 }
 
 /// Whether a result leaves nothing for another engine to do.
-fn settles(result: &Result<Vec<Answer>, Failure>) -> bool {
+fn settles(result: &Answers) -> bool {
     match result {
         Ok(answers) => answers.iter().all(|answer| answer.outcome.is_decided()),
         Err(failure) => matches!(failure, Failure::Input(_)),
     }
 }
 
-impl Loaded {
-    /// Answers by a circuit, or by `explore`, which is told how much effort it may spend.
-    pub(super) fn by_circuit_or(
+impl Circuit {
+    /// Answers by the circuit or by `explore`, which gives its rival turns.
+    pub(super) fn answer_or(
         &mut self,
-        query: &Query,
-        job: &mut Job,
-        mut explore: impl FnMut(&mut Loaded, Option<u64>, &mut Job) -> Result<Vec<Answer>, Failure>,
-    ) -> Result<Vec<Answer>, Failure> {
-        let suits = self.unit.program.nondeterminism().is_none() && !matches!(query.kind, QueryKind::Temporal);
-        match job.settings.engine {
-            Engine::Symbolic if !matches!(query.kind, QueryKind::Temporal) => {
-                return self.by_circuit(query, usize::MAX, job);
-            }
-            Engine::Auto if suits => {}
-            _ => return explore(self, None, job),
+        (program, query): (&Program, &Query),
+        settings: &Settings,
+        explore: impl FnOnce(Option<&dyn Fn(Standing) -> bool>) -> Answers,
+    ) -> Answers {
+        match settings.engine {
+            Engine::Symbolic => return self.answer(program, query, usize::MAX, settings),
+            Engine::Auto if program.nondeterminism().is_none() && !matches!(self, Circuit::Refused(_)) => {}
+            _ => return explore(None),
         }
-        for (turn, (transitions, rows)) in TURNS.into_iter().enumerate() {
-            let skip = match self.circuit {
-                Circuit::Refused(_) => break,
-                Circuit::Ready(_) => turn == 0,
-                _ => false,
-            };
-            if let Some(result) = (!skip).then(|| explore(self, Some(transitions), job)).filter(settles) {
-                return result;
-            }
-            if let Some(result) = Some(self.by_circuit(query, rows, job)).filter(settles) {
-                return result;
-            }
+        let is_ready = matches!(self, Circuit::Ready(_));
+        let (circuit, tried, found) = (RefCell::new(self), Cell::new(0), OnceCell::new());
+        let attempt = |effort: usize| {
+            let result = (effort > tried.get()).then(|| circuit.borrow_mut().answer(program, query, effort, settings));
+            tried.set(tried.get().max(effort));
+            result.filter(settles).is_some_and(|result| found.set(result).is_ok())
+        };
+        let explored =
+            (!is_ready || !attempt(FIRST_EFFORT)).then(|| explore(Some(&|standing| attempt(turn(standing)))));
+        if found.get().is_none() && !explored.as_ref().is_some_and(settles) && settings.budget.check().is_ok() {
+            attempt(LAST_EFFORT);
         }
-        let explored = explore(self, None, job);
-        if settles(&explored) || job.settings.budget.check().is_err() {
-            return explored;
-        }
-        Some(self.by_circuit(query, LAST_EFFORT, job)).filter(settles).unwrap_or(explored)
+        found.into_inner().or(explored).expect("one of the two has run")
     }
 
-    fn by_circuit(&mut self, query: &Query, effort: usize, job: &mut Job) -> Result<Vec<Answer>, Failure> {
-        let (budget, accuracy) = (&job.settings.budget, job.settings.accuracy);
-        match &mut self.circuit {
+    fn answer(&mut self, program: &Program, query: &Query, effort: usize, settings: &Settings) -> Answers {
+        let (budget, accuracy) = (&settings.budget, settings.accuracy);
+        match self {
             Circuit::Ready(compiled) => return answer(&mut compiled.asking(effort, budget), query, accuracy),
             Circuit::Refused(failure) => return Err(failure.clone()),
             Circuit::Beyond(tried) if effort <= *tried => return Err(surely_base::Stop::Time.into()),
             _ => {}
         }
-        self.circuit = match Compiled::of_program(&self.unit.program, effort, budget) {
+        *self = match Compiled::of_program(program, effort, budget) {
             Ok(compiled) => Circuit::Ready(Box::new(compiled)),
             Err(Failure::Stopped(_)) if effort < usize::MAX && budget.check().is_ok() => Circuit::Beyond(effort),
             Err(Failure::Refused(reason)) => Circuit::Refused(Failure::Refused(reason)),
             Err(failure) => return Err(failure),
         };
-        self.by_circuit(query, effort, job)
+        self.answer(program, query, effort, settings)
     }
 }

@@ -14,40 +14,30 @@ impl Loaded {
         match (&query.kind, &job.settings.scheduler) {
             (QueryKind::Temporal, _) => self.temporal(query, job),
             (_, Some(scheduler)) => self.scheduled(query, scheduler, job),
-            _ => self.by_circuit_or(query, job, |loaded, effort, job| loaded.by_states(query, all, effort, job)),
+            _ => self.on_final_states(query, all, job),
         }
     }
 
-    /// Answers by exploring states, with at most the given effort.
-    fn by_states(
-        &mut self,
-        query: &Query,
-        all: &[Query],
-        effort: Option<u64>,
-        job: &mut Job,
-    ) -> Result<Vec<Answer>, Failure> {
-        let settings = job.settings;
-        let operational = match &mut self.operational {
-            Some(operational) => operational,
-            empty => empty.insert(Operational::new(self.unit.program.clone(), &settings.budget)?),
-        };
-        operational.expect(all);
-        let invariants = |f: &_, ticks| crate::proofs::majorants(&self.unit.program, f, ticks, &settings.budget);
-        let answers = operational.answer(
-            query,
-            Options {
-                fair: settings.fair,
-                effort,
-                invariants: Some(&invariants),
-                ..Options::new(settings.accuracy, &settings.budget)
-            },
-        );
-        let Findings { states, warnings, exploring } = operational.findings();
-        job.enter(Phase::Solve);
-        job.report.seconds.solve -= exploring.as_secs_f64();
-        job.report.seconds.build += exploring.as_secs_f64();
-        job.report.states = job.report.states.max(states.map(|states| states as u128));
-        job.warn(warnings);
-        answers
+    /// Answers by exploring states, unless the circuit is faster.
+    fn on_final_states(&mut self, query: &Query, all: &[Query], job: &mut Job) -> Result<Vec<Answer>, Failure> {
+        let (settings, program) = (job.settings, &self.unit.program);
+        self.circuit.answer_or((program, query), settings, |rival| {
+            let operational = match &mut self.operational {
+                Some(operational) => operational,
+                empty => empty.insert(Operational::new(program.clone(), &settings.budget)?),
+            };
+            operational.expect(all);
+            let invariants = |f: &_, ticks| crate::proofs::majorants(program, f, ticks, &settings.budget);
+            let options = Options::new(settings.accuracy, &settings.budget);
+            let answers = operational
+                .answer(query, Options { fair: settings.fair, rival, invariants: Some(&invariants), ..options });
+            let Findings { states, warnings, exploring } = operational.findings();
+            job.enter(Phase::Solve);
+            job.report.seconds.solve -= exploring.as_secs_f64();
+            job.report.seconds.build += exploring.as_secs_f64();
+            job.report.states = job.report.states.max(states.map(|states| states as u128));
+            job.warn(warnings);
+            answers
+        })
     }
 }
