@@ -8,6 +8,8 @@ use crate::{BinaryOp, FaultKind, Value};
 
 /// The most bits in one fraction. Repeated squaring passes any memory in a few dozen steps, so there has to be a limit.
 const MAX_BITS: usize = 1 << 24;
+/// Reducing a fraction takes quadratic time, and beyond this many bits more than a second.
+const MAX_REDUCED_BITS: usize = 1 << 20;
 const TOO_LARGE: FaultKind = FaultKind::TooLarge("a number has at most 2^24 bits");
 
 pub(crate) fn half() -> Value {
@@ -48,7 +50,10 @@ pub(crate) fn holds(comparison: BinaryOp, a: &Value, b: &Value) -> Result<bool, 
 
 /// One of `+ - * / min max`.
 pub(crate) fn combine(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, FaultKind> {
-    let (x, y) = (number(a)?, number(b)?);
+    let (mut x, y) = (number(a)?, number(b)?);
+    if x.as_exact().zip(y.as_exact()).is_some_and(|(x, y)| is_slow_to_reduce(op, x, y)) {
+        x = Quantity::Within(bounds(a)?);
+    }
     result(match op {
         BinaryOp::Add => &x + &y,
         BinaryOp::Sub => &x - &y,
@@ -58,6 +63,19 @@ pub(crate) fn combine(op: BinaryOp, a: &Value, b: &Value) -> Result<Value, Fault
         _ if holds(BinaryOp::Eq, b, &Value::Int(0))? => return Err(FaultKind::DivisionByZero),
         _ => &x / &y,
     })
+}
+
+/// Whether the exact result needs the common divisor of two very long numbers.
+fn is_slow_to_reduce(op: BinaryOp, x: &Rational, y: &Rational) -> bool {
+    let long =
+        |it: &Rational| [it.numerator().bit_len(), it.denominator().bit_len()].map(|bits| bits > MAX_REDUCED_BITS);
+    let ([above, below], [other_above, other_below]) = (long(x), long(y));
+    match op {
+        BinaryOp::Add | BinaryOp::Sub => below && other_below,
+        BinaryOp::Mul => (above && other_below) || (below && other_above),
+        BinaryOp::Div => (above && other_above) || (below && other_below),
+        _ => false,
+    }
 }
 
 pub(crate) fn floor(value: &Value) -> Result<Value, FaultKind> {

@@ -22,7 +22,7 @@ impl Expr {
 
     /// The value where `read` gives the free variables.
     pub fn evaluate_with(&self, read: impl FnMut(VarId) -> Value) -> Result<Value, Fault> {
-        Concrete { read, bound: Vec::new() }.evaluate(self)
+        Concrete { read, bound: Vec::new(), items: 0 }.evaluate(self)
     }
 }
 
@@ -30,6 +30,17 @@ struct Concrete<R> {
     read: R,
     /// The variables of the comprehensions that are being run through, innermost last.
     bound: Vec<(VarId, Value)>,
+    /// How many items of lists have been made or run through.
+    items: usize,
+}
+
+impl<R> Concrete<R> {
+    /// Counts the items of a value. No budget is polled here, so nested comprehensions need a limit.
+    fn count(&mut self, value: &Value, at: &Expr) -> Result<(), Fault> {
+        self.items += value.as_list().map_or(0, <[Value]>::len);
+        let too_many = FaultKind::TooLarge("an expression runs through at most 2^26 items");
+        if self.items > 1 << 26 { Err(too_many.at(at.span())) } else { Ok(()) }
+    }
 }
 
 const TRUE: Value = Value::Bool(true);
@@ -48,11 +59,18 @@ impl<R: FnMut(VarId) -> Value> Domain for Concrete<R> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: Value, at: &Expr) -> Result<Value, Fault> {
+        if op != UnaryOp::Len {
+            self.count(&operand, at)?;
+        }
         op.apply(&operand).map_err(|fault| fault.at(at.span()))
     }
 
     fn binary(&mut self, op: BinaryOp, left: Value, right: Value, at: &Expr) -> Result<Value, Fault> {
-        op.apply(&left, &right).map_err(|fault| fault.at(at.span()))
+        let result = op.apply(&left, &right).map_err(|fault| fault.at(at.span()))?;
+        if op != BinaryOp::Index {
+            self.count(if op.is_predicate() { &right } else { &result }, at)?;
+        }
+        Ok(result)
     }
 
     fn select(&mut self, condition: Value, then: &Expr, otherwise: &Expr, _: &Expr) -> Result<Value, Fault> {
@@ -73,6 +91,7 @@ impl<R: FnMut(VarId) -> Value> Domain for Concrete<R> {
 
     fn comprehension(&mut self, source: Value, each: &Comprehension, at: &Expr) -> Result<Value, Fault> {
         let mut kept = Vec::new();
+        self.count(&source, at)?;
         for element in items(&source).map_err(|fault| fault.at(at.span()))? {
             self.bound.push((each.variable, element.clone()));
             if self.evaluate(&each.filter)? == TRUE {

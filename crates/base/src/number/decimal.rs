@@ -79,7 +79,11 @@ pub fn certain(interval: Interval<Wide>, most: usize) -> Option<String> {
         let text = (rounded == format!("{:.places$e}", mantissas.hi)).then(|| layout(&rounded, power))?;
         // Zeros that only hold the place of unknown digits would pass for known ones.
         let padded = !text.contains(['.', 'e']) && text.trim_start_matches('-').len() > places + 1;
-        Some(if padded && mantissas.lo != mantissas.hi { rounded } else { text })
+        Some(if padded && (mantissas.lo != mantissas.hi || rounded.parse() != Ok(mantissas.lo)) {
+            rounded
+        } else {
+            text
+        })
     })
 }
 

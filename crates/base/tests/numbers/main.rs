@@ -57,6 +57,7 @@ fn only_shared_digits_are_printed() {
     assert_eq!(certain(0.333_333_1, 0.333_333_4).as_deref(), Some("0.333333"));
     assert_eq!(certain(5546.9999, 5547.0001).as_deref(), Some("5547.000"));
     assert_eq!(certain(123_400.0, 123_420.0).as_deref(), Some("1.234e5"));
+    assert_eq!(certain(123_456_789_012.5, 123_456_789_012.5).as_deref(), Some("1.234567890e11"));
     assert_eq!(certain(0.1, 0.9), None);
     let tiny = Interval::around(&parse_decimal("5.25e-626").unwrap());
     assert_eq!(decimal::certain(tiny, 4).as_deref(), Some("5.250e-626"));

@@ -19,7 +19,7 @@ const TAIL_BLOCK: u64 = 16;
 /// The most outcomes that have to be listed at once.
 const MAX_LISTED: u64 = 1 << 24;
 const TOO_MANY: FaultKind = FaultKind::TooLarge("a draw has at most 2^24 likely outcomes");
-/// Binomial masses that would take more bits than this each are enclosed instead.
+/// Masses that would take more bits than this each are enclosed instead.
 const MAX_EXACT_BITS: u64 = 1 << 15;
 
 /// Some outcomes of a law, given that none of the earlier ones was drawn.
@@ -78,6 +78,9 @@ impl Law<Value> {
             let count = &(&high.to_quantity() - &low.to_quantity()) + &Quantity::ONE;
             return Ok(if inside { &Quantity::ONE / &count } else { Quantity::ZERO });
         }
+        if let (Self::Geometric(p), Some(failures @ 0..)) = (self, value.as_small()) {
+            return Ok(&p.to_quantity() * &power(&Quantity::ONE - &p.to_quantity(), failures as u64));
+        }
         if !self.is_finite() && holds(BinaryOp::Gt, &Value::Int(MAX_LISTED as i64))? {
             return Err(TOO_MANY);
         }
@@ -91,7 +94,7 @@ impl Law<Value> {
             }
             match block.rest {
                 Some((next, p)) if holds(BinaryOp::Ge, &Value::Int(next as i64))? => {
-                    (from, reached) = (next, shortened(&reached * &p));
+                    (from, reached) = (next, &reached * &p);
                 }
                 _ => return Ok(mass),
             }
@@ -107,13 +110,12 @@ fn enclosure(number: &Value) -> Interval<Wide> {
     number.to_quantity().enclosure().unwrap_or_else(Interval::everything)
 }
 
-/// The number itself, or its enclosure if it is a very long fraction.
-fn shortened(number: Quantity) -> Quantity {
-    match &number {
-        Quantity::Exact(exact) if size_in_bits(exact) as u64 > MAX_EXACT_BITS => {
-            Quantity::Within(Interval::around(exact))
-        }
-        _ => number,
+/// A power of a probability, or its enclosure if it is a very long fraction.
+fn power(p: Quantity, n: u64) -> Quantity {
+    match p.as_exact() {
+        Some(exact) if n.saturating_mul(size_in_bits(exact) as u64) <= MAX_EXACT_BITS => exact.pow(n as isize).into(),
+        Some(exact) if exact.is_zero() => Quantity::ZERO,
+        _ => Quantity::Within(p.enclosure().unwrap_or(Interval::UNIT).powi(n)),
     }
 }
 
@@ -140,11 +142,7 @@ fn binomial(trials: &Value, p: &Quantity) -> Result<Outcomes, FaultKind> {
         return Ok(listed([(if q == Quantity::ZERO { trials.clone() } else { 0.into() }, Quantity::ONE)]));
     }
     let n = trials.as_small().map(|n| n as u64).filter(|&n| n < MAX_LISTED).ok_or(TOO_MANY)?;
-    let mut mass = match (q.as_exact(), q.enclosure()) {
-        (Some(exact), _) if n * size_in_bits(exact) as u64 <= MAX_EXACT_BITS => exact.pow(n as isize).into(),
-        (_, bounds) => Quantity::Within(bounds.unwrap_or(Interval::UNIT).powi(n)),
-    };
-    let odds = p / &q;
+    let (odds, mut mass) = (p / &q, power(q, n));
     Ok(listed((0..=n).map(|k| {
         let next = &mass * &(&odds * &ratio((n - k) as i64, k + 1).into());
         (Value::Int(k as i64), std::mem::replace(&mut mass, next))
@@ -208,6 +206,11 @@ mod tests {
         near(Law::Poisson(3.into()), 2, 4.5 * (-3f64).exp());
         near(Law::Poisson(1.into()), 40, (1..=40).fold((-1f64).exp(), |mass, k| mass / f64::from(k)));
         near(Law::Geometric(ratio(1, 4).into()), 35, 0.25 * 0.75f64.powi(35));
+        near(
+            Law::Geometric(ratio(1, 1 << 30).into()),
+            1 << 10,
+            0.5f64.powi(30) * (1.0 - 0.5f64.powi(30)).powi(1 << 10),
+        );
         near(Law::Logarithmic(ratio(1, 2).into()), 20, 0.5f64.powi(20) / (20.0 * 2f64.ln()));
         near(Law::Binomial(4.into(), ratio(1, 3).into()), 3, 8.0 / 81.0);
     }

@@ -15,7 +15,7 @@ pub fn heaviest<M: Measure + ?Sized>(
     given: &Expr,
     accuracy: Accuracy,
 ) -> Result<Option<(Vec<Value>, Quantity)>, Failure> {
-    let joint = measure.joint(of, given, accuracy)?;
+    let joint = measure.joint(of, given, accuracy)?.merged();
     let key = |weight: &Quantity| weight.enclosure().map(|bounds| bounds.lo);
     let order = |a: &Quantity, b: &Quantity| a.compare(b).or(key(a).partial_cmp(&key(b))).unwrap_or(Ordering::Equal);
     let Some((values, weight)) = joint.rows.iter().max_by(|a, b| order(&a.1, &b.1).then_with(|| b.0.cmp(&a.0))) else {
@@ -40,7 +40,7 @@ pub(super) fn independence(
 ) -> Result<Outcome, Failure> {
     let of: Vec<Expr> = [left, right].into_iter().chain(rest).cloned().collect();
     for exact in [false, true] {
-        let joint = measure.joint(&of, &Expr::literal(true), Accuracy { exact, ..accuracy })?;
+        let joint = measure.joint(&of, &Expr::literal(true), Accuracy { exact, ..accuracy })?.merged();
         if joint.rows.is_empty() && joint.missing == Quantity::ZERO {
             return Ok(Outcome::Number(Quantity::Undefined));
         }

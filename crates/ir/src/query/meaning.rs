@@ -145,7 +145,7 @@ impl Attempt<'_> {
     fn distribution(&mut self, of: &[Named], given: Option<&Expr>) -> Result<Vec<Answer>, Failure> {
         let Some(divisor) = self.divisor(given)? else { return Ok(vec![self.graded(Quantity::Undefined)]) };
         let (parts, event) = operands(of, given);
-        let mut joint = self.measure.joint(&parts, &event, self.asked)?;
+        let mut joint = self.measure.joint(&parts, &event, self.asked)?.merged();
         joint.rows.sort_by(|a, b| a.0.cmp(&b.0));
         let mut rows: Vec<_> =
             joint.rows.iter().map(|(values, found)| (values, found, &joint.completed(found) / &divisor)).collect();

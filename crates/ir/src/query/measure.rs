@@ -1,5 +1,7 @@
 //! What an engine has to know about the final states, for every query to be answered.
 
+use std::collections::BTreeMap;
+
 use surely_base::{Accuracy, Datum, Failure, Quantity};
 
 use super::joint::heaviest;
@@ -65,6 +67,32 @@ impl Joint {
         Joint { rows, missing: Quantity::ZERO }
     }
 
+    /// Joins the numbers of each column whose bounds overlap, as those of `log(6)` and `log(2) + log(3)` do.
+    pub(super) fn merged(mut self) -> Joint {
+        let is_enclosed = |value: &Value| matches!(value, Value::Enclosed(_));
+        if !self.rows.iter().any(|(values, _)| values.iter().any(is_enclosed)) {
+            return self;
+        }
+        for column in 0..self.rows[0].0.len() {
+            self.rows.sort_by(|a, b| a.0[column].cmp(&b.0[column]));
+            let mut rest = &mut self.rows[..];
+            while let Some((first, _)) = rest.first() {
+                let (mut joined, mut count) = (first[column].clone(), 1);
+                while let Some(wider) = rest.get(count).and_then(|(next, _)| overlap(&joined, &next[column])) {
+                    (joined, count) = (wider, count + 1);
+                }
+                let alike = rest.split_off_mut(..count).into_iter().flatten();
+                alike.for_each(|(values, _)| values[column] = joined.clone());
+            }
+        }
+        let mut sums = BTreeMap::new();
+        for (values, weight) in self.rows {
+            let sum = sums.entry(values).or_insert(Quantity::ZERO);
+            *sum = &*sum + &weight;
+        }
+        Joint { rows: sums.into_iter().collect(), missing: self.missing }
+    }
+
     /// The true weight of some rows, given the weight found for them.
     pub(super) fn completed(&self, found: &Quantity) -> Quantity {
         match self.missing.enclosure() {
@@ -73,5 +101,15 @@ impl Joint {
             }
             _ => found.clone(),
         }
+    }
+}
+
+/// A value that covers two, unless they certainly differ.
+fn overlap(a: &Value, b: &Value) -> Option<Value> {
+    let (x, y) = (a.to_quantity(), b.to_quantity());
+    match x.compare(&y) {
+        _ if a == b => Some(a.clone()),
+        Some(_) => None,
+        None => Value::from_quantity(Quantity::Within(x.enclosure()?.hull(y.enclosure()?))),
     }
 }

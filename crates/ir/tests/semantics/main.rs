@@ -1,8 +1,9 @@
 //! The meaning of the operators, and walks over expressions.
 
 use surely_base::number::rational::{parse_decimal, parse_fraction};
-use surely_base::{Rational, Span};
+use surely_base::{Accuracy, Failure, Quantity, Rational, Span};
 use surely_ir::BinaryOp::{self, *};
+use surely_ir::query::{Joint, Measure};
 use surely_ir::{Comprehension, Expr, FaultKind, Type, UnaryOp, Value, VarId};
 
 fn number(text: &str) -> Value {
@@ -86,4 +87,38 @@ fn deep_and_shared_expressions_cost_their_size() {
     assert_eq!(deep.evaluate(&[1.into()]), Ok(100_001.into()));
     let shared = (0..200).fold(variable(0), |half, _| half.clone().with(Add, half));
     assert_eq!(shared.substitute(|_| Some(Expr::literal(1))).as_constant(), apply(Pow, "2", "200").ok().as_ref());
+}
+
+#[test]
+fn work_that_polls_no_budget_is_bounded() {
+    let (above, below) = (apply(Pow, "3", "700000").unwrap(), apply(Pow, "9", "350000").unwrap());
+    let quotient = Div.apply(&above, &below).unwrap();
+    assert!(matches!(&quotient, Value::Enclosed(bounds) if bounds.admits(&Rational::ONE) && bounds.meets(1e-12)));
+
+    let long = Expr::literal(Value::list((0..10_000).map(Value::Int)));
+    let item = Expr::literal(0).with(Mul, variable(0)).with(In, long.clone());
+    let each = Comprehension { item, variable: VarId(0), source: long, filter: variable(1).with(Eq, variable(1)) };
+    let fault = Expr::comprehension(each, Span::NONE).evaluate(&[0.into(), 0.into()]).unwrap_err();
+    assert!(matches!(fault.kind, FaultKind::TooLarge(_)));
+}
+
+#[test]
+fn one_irrational_number_that_is_reached_in_two_ways_is_one_value() {
+    struct Table(Vec<Value>);
+    impl Measure for Table {
+        fn wp(&mut self, _: &Expr, _: Accuracy) -> Result<Quantity, Failure> {
+            Ok(Quantity::ONE)
+        }
+        fn evidence(&mut self, _: Accuracy) -> Result<Quantity, Failure> {
+            Ok(Quantity::ONE)
+        }
+        fn joint(&mut self, _: &[Expr], _: &Expr, _: Accuracy) -> Result<Joint, Failure> {
+            let weights = ["3/10", "4/10", "3/10"].map(|weight| number(weight).to_quantity());
+            Ok(Joint::complete(self.0.iter().map(|value| vec![value.clone()]).zip(weights).collect()))
+        }
+    }
+    let log = |text| UnaryOp::Log.apply(&number(text)).unwrap();
+    let mut table = Table(vec![log("6"), log("7"), Add.apply(&log("2"), &log("3")).unwrap()]);
+    let (_, weight) = table.mode(&[variable(0)], &Expr::literal(true), Accuracy::default()).unwrap().unwrap();
+    assert_eq!(weight, number("3/5").to_quantity());
 }
