@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from random import Random
 
 
@@ -100,16 +101,37 @@ rewards true : 1; endrewards
 """
 
 
-def race(length: int) -> tuple[str, str]:
-    """The same race of two counters as a program and as a model."""
-    program = f"""a := 0; b := 0;
-while (a < {length} & b < {length}) {{ {{a := a + 1}} [0.67] {{b := b + 2}} }}
-"""
-    model = f"""dtmc
-module race
-  a : [0..{length}]; b : [0..{length + 1}];
-  [] a < {length} & b < {length} -> 0.67 : (a'=a+1) + 0.33 : (b'=b+2);
-  [] a = {length} | b >= {length} -> true;
+def ladder(rungs: int) -> str:
+    """A reactive system: at each rung either of two actions may get one further."""
+    return f"""mdp
+module ladder
+  s : [0..{rungs + 1}];
+  [a] s < {rungs} -> 0.999 : (s'=s+1) + 0.001 : (s'={rungs + 1});
+  [b] s < {rungs} -> 0.999 : (s'=s+1) + 0.001 : (s'={rungs + 1});
 endmodule
+label "top" = s = {rungs};
 """
-    return program, model
+
+
+def listed_in_jani(states: int) -> str:
+    """A chain with an edge for each state."""
+
+    def edge(state: int) -> object:
+        def to(step: int) -> object:
+            assignment = {"ref": "s", "value": min(states, state + step)}
+            return {"location": "l", "probability": {"exp": 0.5}, "assignments": [assignment]}
+
+        guard = {"exp": {"op": "=", "left": "s", "right": state}}
+        return {"location": "l", "guard": guard, "destinations": [to(1), to(2)]}
+
+    bounded = {"kind": "bounded", "base": "int", "lower-bound": 0, "upper-bound": states}
+    edges = [edge(state) for state in range(states + 1)]
+    model = {
+        "jani-version": 1,
+        "name": "listed",
+        "type": "dtmc",
+        "variables": [{"name": "s", "type": bounded, "initial-value": 0}],
+        "automata": [{"name": "a", "locations": [{"name": "l"}], "initial-locations": ["l"], "edges": edges}],
+        "system": {"elements": [{"automaton": "a"}]},
+    }
+    return json.dumps(model)

@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import timed
+
 ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "bench" / "peers"
 AGREEMENT = 1e-5
@@ -57,6 +59,8 @@ class Row:
     ours: Run
     peer: str
     theirs: Run
+    libraries: Sequence[Run | None]
+    """The same call through Rust and Python, if that was asked for and they have it."""
 
     @property
     def ratio(self) -> float:
@@ -67,8 +71,13 @@ def script(name: str, *arguments: str) -> list[str]:
     return [sys.executable, str(PEERS / f"{name}_peer.py"), *arguments]
 
 
+def through_libraries(arguments: Sequence[str], binary: Path) -> list[list[str] | None]:
+    in_python = [sys.executable, timed.__file__, *arguments] if arguments[0] in timed.VERBS else None
+    return [[str(binary.parent / "examples" / "timed"), *arguments], in_python]
+
+
 def execute(command: Sequence[str], folder: Path, limit: float) -> Run:
-    """A peer's script reports a time that leaves out its start-up; any other command is timed as a whole."""
+    """The command line is timed as a whole process. Others may report a time that leaves out their start-up."""
     with tempfile.TemporaryFile() as out:
         start = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, stdout=out, stderr=subprocess.DEVNULL, start_new_session=True)
@@ -81,7 +90,7 @@ def execute(command: Sequence[str], folder: Path, limit: float) -> Run:
             return Run(limit, 0, None)
         out.seek(0)
         output = json.loads(out.read(), parse_int=float)
-    if command[0] == sys.executable:
+    if command[-1] != "--json" and "seconds" in output:
         seconds = output["seconds"].get("total") or sum(output["seconds"].values())
     return Run(seconds, usage.ru_maxrss / 1024, output.get("results", []))
 
@@ -96,7 +105,7 @@ def agrees(ours: Run, theirs: Run) -> bool:
     )
 
 
-def measure(case: Case, binary: Path, limit: float) -> Row:
+def measure(case: Case, binary: Path, limit: float, libraries: bool = False) -> Row:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, text in case.files.items():
@@ -124,4 +133,5 @@ def measure(case: Case, binary: Path, limit: float) -> Row:
                     best = peer.name, Run(theirs.seconds * peer.factor, theirs.megabytes, theirs.results)
                 if is_right or theirs.results is None:
                     break
-        return Row(case.name, ours, *best)
+        calls = through_libraries(case.arguments, binary) if libraries else []
+        return Row(case.name, ours, *best, [run(call, limit) if call else None for call in calls])

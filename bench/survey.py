@@ -5,10 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from random import Random
+from math import isqrt
 
+import generate_data as data
 import generate_models as models
+import generate_programs as programs
 from measure import ROOT, Case, Peer, script
 from suites import logic_program, storm
 
@@ -31,42 +32,25 @@ def growth(name: str, line: str, size: int, **files: Callable[[int], str]) -> Ca
     return Case(name, command(size), [Peer("10 times a tenth", [["surely", *command(size // 10)]], 10, False)], texts)
 
 
-def facts(count: int) -> str:
-    rng = Random(1)
-    rows = "".join(f"sale({i},shop{rng.randrange(1000)},{rng.randrange(500)}).\n" for i in range(count))
-    return "answer(N) :- aggregate_all(sum(P), (between(0,999,K), atom_concat(shop,K,S), sale(_,S,P)), N).\n" + rows
+def verbs() -> Iterator[Case]:
+    """The verbs other than `check` and `learn`."""
+
+    def field(states: int) -> str:
+        return models.field(isqrt(states), "mdp")
+
+    yield growth("info, 4 million states", "info #.nm", 4_000_000, nm=field)
+    yield growth("export, a million states", "export #.nm --format drn", 10**6, nm=field)
+    yield growth("scheduler, 200,000 states", "scheduler #.nm -q 'Pmax=? [ F \"top\" ]'", 200_000, nm=models.ladder)
+    queues = "sample #.sm -q 'P=? [ F<=50 first > 9 ]' -n #"
+    yield growth("sample, 200,000 runs of a CTMC", queues, 200_000, sm=lambda _: models.tandem(20))
+    yield growth("sample, 200,000 runs of a logic program", "sample #.pl -n #", 200_000, pl=lambda _: data.route(50))
+    yield growth("explain, 20,000 links", "explain #.pl", 20_000, pl=data.route)
+    yield growth("verify, 2,000 choices", "verify #.pgcl", 2000, pgcl=programs.steps)
+    yield growth("wp, 20,000 choices", "wp #.pgcl --post x", 20_000, pgcl=programs.steps)
+    yield growth("transform, 20,000 observations", "transform #.pgcl --hoist", 20_000, pgcl=programs.pairs)
 
 
-def readings(count: int) -> str:
-    rng = Random(1)
-    return "a,b,c\n" + "".join(",".join(rng.choice(["true", "false", ""]) for _ in "abc") + "\n" for _ in range(count))
-
-
-def edits(count: int) -> str:
-    """A chain whose reachability table is kept up to date through as many edits as it has links."""
-    return f""":- table reach/1 as incremental.
-:- dynamic link/2 as incremental.
-reach(0).
-reach(Y) :- reach(X), link(X, Y).
-answer(N) :- forall(between(1, {count}, Y), (X is Y // 2, assertz(link(X, Y)))), aggregate_all(count, reach(_), _),
-    forall(between(1, {count // 10}, K), (Y is {count} - K, retract(link(_, Y)), once(reach(_)))),
-    aggregate_all(count, reach(_), N).
-"""
-
-
-def ladder(rungs: int) -> str:
-    """A reactive system: at each rung either of two actions may get one further."""
-    return f"""mdp
-module ladder
-  s : [0..{rungs + 1}];
-  [a] s < {rungs} -> 0.999 : (s'=s+1) + 0.001 : (s'={rungs + 1});
-  [b] s < {rungs} -> 0.999 : (s'=s+1) + 0.001 : (s'={rungs + 1});
-endmodule
-label "top" = s = {rungs};
-"""
-
-
-def cases(_: Path | None) -> Iterator[Case]:
+def cases() -> Iterator[Case]:
     yield beside_storm("slow DTMC, 300 x 300", partial(models.field, 300), "R=? [ F !inside ]")
     yield beside_storm("slow MDP, 150 x 150", partial(models.field, 150, "mdp"), "Rmax=? [ F !inside ]")
     yield beside_storm("LTL, 150 x 150", partial(models.field, 150, "mdp"), "Pmax=? [ (F y = 100) & (F G x = 150) ]")
@@ -78,7 +62,7 @@ def cases(_: Path | None) -> Iterator[Case]:
     )
     yield beside_storm("a model of 0.5 MB", partial(models.listed, 7000), "R=? [ F s = 7000 ]")
     yield growth("a model of 50 MB", "check #.pm -q 'R=? [ F s = # ]'", 620_000, pm=models.listed)
-    program, model = models.race(2000)
+    program, model = programs.race(2000)
     as_model = Peer("the same in PRISM", [["surely", "check", "race.pm", "-q", "P=? [ F a = 2000 ]"]])
     yield Case(
         "a program",
@@ -88,13 +72,18 @@ def cases(_: Path | None) -> Iterator[Case]:
     )
     swipl = Peer("SWI-Prolog", [script("swipl", "facts.pl")])
     yield Case(
-        "a million facts", ["check", "facts.pl", "-q", "answer(N)"], [swipl], {"facts.pl": partial(facts, 10**6)}
+        "a million facts", ["check", "facts.pl", "-q", "answer(N)"], [swipl], {"facts.pl": partial(data.facts, 10**6)}
     )
     yield growth("an HMM of 100,000 steps", "check #.pl", 100_000, pl=partial(logic_program, "hmm"))
-    yield growth("incremental tables, 30,000 edits", "check #.pl -q answer(N)", 300_000, pl=edits)
+    yield growth("incremental tables, 30,000 edits", "check #.pl -q answer(N)", 300_000, pl=data.edits)
     fitted = "t(_)::a. t(_)::b :- a. t(_)::b :- \\+a. t(_)::c :- b. t(_)::c :- \\+b."
-    yield growth("learning, 500,000 rows", "learn #.pl #.csv", 500_000, pl=lambda _: fitted, csv=readings)
-    yield growth("GPL, 20,000 states", """check #.nm -q 'GPL=? [ mu Z . "top" | <a>Z | <b>Z ]'""", 20_000, nm=ladder)
+    yield growth("learning, 500,000 rows", "learn #.pl #.csv", 500_000, pl=lambda _: fitted, csv=data.readings)
+    yield growth("GPL, 20,000 states", """check #.nm -q 'GPL=? [ mu Z . "top" | <a>Z | <b>Z ]'""", 20_000, nm=models.ladder)
+    yield growth("JANI, 200,000 edges", "check #.jani -q 'P=? [ F s = 777 ]'", 200_000, jani=models.listed_in_jani)
+    yield growth("a network of 50,000 variables", "check #.bif", 50_000, bif=data.network)
+    yield growth("a table of a million worlds", "check #.csv -q 'E[age | ill]'", 10**6, csv=data.worlds)
+    yield growth("a program of 60,000 statements", "check #.pgcl -q Pr[wet]", 20_000, pgcl=programs.weather)
+    yield from verbs()
     for example in EXAMPLES:
         arguments = ["-q", "P=? [ F sent = 2 ]"] if example.startswith("models") else []
         yield Case(f"start-up, {example}", ["check", str(ROOT / "examples" / example), *arguments], [])
