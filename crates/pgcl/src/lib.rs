@@ -5,6 +5,7 @@
 
 mod lexer;
 mod lower;
+mod operators;
 mod parser;
 mod syntax;
 
@@ -16,6 +17,7 @@ use surely_ir::query::Query;
 use surely_ir::{Expr, Type};
 
 use lower::{Context, Lowerer};
+pub use operators::{INFIX, Level};
 use parser::Parser;
 
 /// A checked program, with what is needed to read further queries and expressions about it.

@@ -205,11 +205,16 @@ impl Tally {
     }
 
     /// The same tally with other names for its rows, given the target, the position in the key and the number there.
+    /// Rows that get one name become one row.
     pub(crate) fn renamed<K: Hash + Eq>(&self, name: impl Fn(usize, usize, f64) -> K) -> Tally<K> {
         let parts = self.parts.iter().enumerate().map(|(target, part)| {
             let key =
                 |key: &[u64]| key.iter().enumerate().map(|(i, &bits)| name(target, i, f64::from_bits(bits))).collect();
-            let rows = part.rows.as_ref().map(|rows| rows.iter().map(|(bits, &row)| (key(bits), row)).collect());
+            let rows = part.rows.as_ref().map(|rows| {
+                let mut named = FxHashMap::<Vec<K>, Row>::default();
+                rows.iter().for_each(|(bits, &row)| named.entry(key(bits)).or_default().add(row, 1.0));
+                named
+            });
             Part { moments: part.moments, rows }
         });
         let Tally { scale, units, attempts, cut, cut_weight, .. } = *self;

@@ -5,23 +5,9 @@
 
 use surely_ir::program::Law;
 use surely_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, Value};
+use surely_pgcl::{INFIX, Level};
 
 use super::{Printer, truncates};
-
-/// How tightly a form binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Or,
-    And,
-    Comparison,
-    Range,
-    Sum,
-    Product,
-    Negative,
-    Power,
-    Not,
-    Atom,
-}
 
 type Text = (String, Level);
 
@@ -138,44 +124,39 @@ impl Place<'_> {
     fn binary(&self, op: BinaryOp, left: &Expr, right: &Expr) -> Text {
         use BinaryOp::*;
         let stops = || !self.signed && truncates(self.printer.program, left, right);
-        let (sign, level, right_level) = match op {
-            Min => return (self.call("min", [left, right]), Level::Atom),
-            Max => return (self.call("max", [left, right]), Level::Atom),
-            LogBase => return (self.call("log", [left, right]), Level::Atom),
-            Index => return (format!("{}[{}]", self.at(left, Level::Atom), self.expr(right)), Level::Atom),
+        let written = if op == Monus { Sub } else { op };
+        let Some(&(_, sign, level)) = INFIX.iter().find(|infix| infix.0 == written) else {
+            return match op {
+                Min => (self.call("min", [left, right]), Level::Atom),
+                Max => (self.call("max", [left, right]), Level::Atom),
+                LogBase => (self.call("log", [left, right]), Level::Atom),
+                Index => (format!("{}[{}]", self.at(left, Level::Atom), self.expr(right)), Level::Atom),
+                _ => (format!("{}^{}", self.at(left, Level::Atom), self.at(right, Level::Power)), Level::Power),
+            };
+        };
+        let infix = match op {
             Monus if !stops() => return (format!("max({}, 0)", self.binary(Sub, left, right).0), Level::Atom),
             Sub if stops() => {
                 let is_product = matches!(right.kind(), ExprKind::Binary(Mul | Div, first, _) if first.depth() == 0);
                 let plain = is_product || right.as_constant().is_some();
-                (" + -", Level::Sum, if plain { Level::Product } else { Level::Power })
+                let right = self.at(right, if plain { Level::Product } else { Level::Power });
+                return (format!("{} + -{right}", self.at(left, level)), level);
             }
-            Sub | Monus => (" - ", Level::Sum, Level::Product),
-            Add if matches!(right.kind(), ExprKind::Binary(Add, ..)) && self.only_adds(right) => {
-                (" + ", Level::Sum, Level::Sum)
-            }
-            Add => (" + ", Level::Sum, Level::Product),
-            Concat => (" ++ ", Level::Sum, Level::Product),
-            Mul if right.as_constant().is_some() => (" * ", Level::Product, Level::Product),
-            Mul => (" * ", Level::Product, Level::Negative),
-            Div => (" / ", Level::Product, Level::Negative),
-            FloorDiv => (" div ", Level::Product, Level::Negative),
-            Mod => (" % ", Level::Product, Level::Negative),
-            Pow | IntPow => {
-                return (format!("{}^{}", self.at(left, Level::Atom), self.at(right, Level::Power)), Level::Power);
-            }
-            Range => return (format!("{}..{}", self.at(left, Level::Sum), self.at(right, Level::Sum)), Level::Range),
-            Or => (" || ", Level::Or, Level::Or),
-            And => (" & ", Level::And, Level::And),
-            Eq => (" = ", Level::Comparison, Level::Range),
-            Ne => (" != ", Level::Comparison, Level::Range),
-            Lt => (" < ", Level::Comparison, Level::Range),
-            Le => (" <= ", Level::Comparison, Level::Range),
-            Gt => (" > ", Level::Comparison, Level::Range),
-            Ge => (" >= ", Level::Comparison, Level::Range),
-            In => (" in ", Level::Comparison, Level::Range),
+            Range => sign.to_owned(),
+            _ => format!(" {sign} "),
         };
-        let left = self.at(left, if level == Level::Comparison { Level::Range } else { level });
-        (format!("{left}{sign}{}", self.at(right, right_level)), level)
+        let regroups = match op {
+            Or | And => true,
+            Add => matches!(right.kind(), ExprKind::Binary(Add, ..)) && self.only_adds(right),
+            Mul => right.as_constant().is_some(),
+            _ => false,
+        };
+        let side = |operand, may_be_level: bool| match self.text(operand) {
+            (text, own) if own > level || (own == level && may_be_level) => text,
+            (text, _) => format!("({text})"),
+        };
+        let chains = !matches!(level, Level::Comparison | Level::Range);
+        (format!("{}{infix}{}", side(left, chains), side(right, regroups)), level)
     }
 
     /// Whether a sum is written without a minus, so that it may join another without brackets.

@@ -9,7 +9,7 @@ use surely_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, VarId};
 
 use super::table::{Solve, tabulate, vanishing};
 use super::{
-    Transformed, add_variable, contains, is_observation, made, map_blocks, refusal, repetition, require_determinism,
+    Transformed, add_variable, contains, is_observation, made, map_blocks, refusal, repetition, without_observations,
     written,
 };
 use crate::print::Printer;
@@ -21,14 +21,11 @@ const MAX_OUTCOMES: usize = 1024;
 
 /// Moves the observations of a program into its random choices, leaving none.
 pub fn hoist(original: &Program, solve: Solve, budget: &Budget) -> Result<Transformed, Failure> {
-    require_determinism(original)?;
+    without_observations(original, || hoisted(original, solve, budget))
+}
+
+fn hoisted(original: &Program, solve: Solve, budget: &Budget) -> Result<Transformed, Failure> {
     let mut program = original.clone();
-    if !contains(original, &original.body, is_observation) {
-        return Ok(Transformed {
-            program,
-            remarks: vec!["The program observes nothing, so it is unchanged.".to_owned()],
-        });
-    }
     program.body = without_for(&mut program, &original.body)?;
     let (mut terms, rules) = (Terms::new(&program), Rules { violated: Term::ONE, ..Rules::wp(Objective::Max) });
     let mut transformer = Transformer::new(&program, &mut terms, rules, budget);

@@ -39,6 +39,19 @@ fn require_determinism(program: &Program) -> Result<(), Failure> {
     program.nondeterminism().map_or(Ok(()), |choice| Err(refusal(choice.span, reason)))
 }
 
+/// What `remove` makes of a program, if that has observations to remove.
+fn without_observations(
+    program: &Program,
+    remove: impl FnOnce() -> Result<Transformed, Failure>,
+) -> Result<Transformed, Failure> {
+    require_determinism(program)?;
+    if contains(program, &program.body, is_observation) {
+        return remove();
+    }
+    let remark = "The program observes nothing, so it is unchanged.";
+    Ok(Transformed { program: program.clone(), remarks: vec![remark.to_owned()] })
+}
+
 /// Whether a statement passes `test`, or one inside it or in a procedure that it calls does.
 fn contains(program: &Program, block: &[Statement], test: impl Fn(&StatementKind) -> bool) -> bool {
     let (mut pending, mut called) = (vec![block], BTreeSet::new());
@@ -85,6 +98,7 @@ fn map_blocks(
         Choice(p, first, second) => Choice(p.clone(), map(first)?, map(second)?),
         For(variable, list, body) => For(*variable, list.clone(), map(body)?),
         Loop(inner) => repetition(map(&inner.head)?, inner.guard.clone(), map(&inner.body)?),
+        Atomic(body) => Atomic(map(body)?),
         other => other.clone(),
     };
     Ok(Statement { kind, span: statement.span })

@@ -6,20 +6,17 @@ use surely_ir::{BinaryOp, Expr, Type, UnaryOp, VarId};
 
 use super::rounds::stale_read;
 use super::{
-    Transformed, add_variable, contains, is_observation, made, map_blocks, refusal, repetition, require_determinism,
+    Transformed, add_variable, contains, is_observation, made, map_blocks, refusal, repetition, without_observations,
     written,
 };
 
 /// Replaces the observations of a program by a loop that runs it until none is violated.
 pub fn to_loop(original: &Program) -> Result<Transformed, Failure> {
-    require_determinism(original)?;
+    without_observations(original, || repeated(original))
+}
+
+fn repeated(original: &Program) -> Result<Transformed, Failure> {
     let mut program = original.clone();
-    if !contains(original, &original.body, is_observation) {
-        return Ok(Transformed {
-            program,
-            remarks: vec!["The program observes nothing, so it is unchanged.".to_owned()],
-        });
-    }
     let (mut saving, mut round) = (Vec::new(), Vec::new());
     let returns = walk(&original.body).any(|statement| matches!(statement.kind, StatementKind::Return(_)));
     let is_carried = |&id: &VarId| {

@@ -99,7 +99,8 @@ impl Rewriter<'_> {
         let is_entered = inner.body.is_empty()
             || (prefix.is_some() && inner.head.is_empty() && self.is_certain(&mut terms, &entry, &inner.guard));
         let is_uniform = prefix.zip(exit).is_some_and(|(prefix, exit)| {
-            let may_not_arrive = |kind: &StatementKind| matches!(kind, Abort | Loop(_) | Call { .. } | Return(_));
+            let may_not_arrive =
+                |kind: &StatementKind| matches!(kind, Abort | Await(_) | Loop(_) | Call { .. } | Return(_));
             let is_random = |kind: &StatementKind| matches!(kind, Draw(..) | Choice(..));
             !contains(self.program, prefix, may_not_arrive)
                 && (terms.variables([exit]).is_disjoint(&written(prefix)) || !contains(self.program, prefix, is_random))
@@ -157,7 +158,7 @@ pub(super) fn stale_read(block: &[Statement], stale: &mut BTreeSet<VarId>) -> Op
                     }
                     return read;
                 }
-                Normalise(body) => return stale_read(body, stale),
+                Normalise(body) | Atomic(body) => return stale_read(body, stale),
                 Abort => stale.clear(),
                 other => stale.retain(|&id| Some(id) != other.target()),
             }

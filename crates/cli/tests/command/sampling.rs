@@ -27,6 +27,28 @@ fn integers_stay_exact_beyond_doubles() {
 }
 
 #[test]
+fn fractions_keep_their_ties() {
+    let rounds = |start, test, step| format!("x := {start}; n := 0; while (x {test}) {{ x := {step}; n := n + 1 }}");
+    assert_covers(&rounds(0, "< 1", "x + 0.1"), "E[n]", 10.0, &[]);
+    assert_covers(&rounds(1, "> 0", "x - 0.1"), "E[n]", 10.0, &[]);
+    assert_covers(&rounds(0, "< 5/7", "x + 1/21"), "E[n]", 15.0, &[]);
+    assert_covers(&format!("proc step(x) {{ return x + 0.1 }} {}", rounds(0, "< 0.8", "step(x)")), "E[n]", 8.0, &[]);
+    let prices = "price := 100; for day in 1..6 { { price := price * 1.1 } [1/2] { price := price / 1.1 } }";
+    assert_covers(prices, "Pr[price = 100]", 20.0 / 64.0, &[]);
+    assert_covers(prices, "Pr[price > 100]", 22.0 / 64.0, &[]);
+    assert_covers("x := unif(3, 3) / 10; xs := [x, 0.6]", "E[x div 0.1 + floor(10 * sum(xs))]", 12.0, &[]);
+    assert_covers("x := unif(1, 1) - 1e-15; y := 1 - 1e-15", "Pr[y < 1]", 1.0, &[]);
+    let rows = sample("x := unif(0, 1) / 3 + unif(0, 2) / 6", &["-q", "Dist[x]", "-n", "1000"]).results();
+    assert_eq!(rows.len(), 5);
+}
+
+#[test]
+fn a_cost_may_be_negative() {
+    assert_covers("tick(unif(-3, 1))", "Runtime", -1.0, &[]);
+    assert_covers("tick(unif(-3, 1))", "Runtime", -1.0, &["--method", "smc"]);
+}
+
+#[test]
 fn procedures_and_lists_agree_with_closed_forms() {
     let quicksort = "
         proc cost(xs) {

@@ -6,9 +6,9 @@
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
-use surely_base::{Budget, Interval, Stop};
+use surely_base::{Budget, Interval, Rational, Stop};
 use surely_ir::program::{Flow, NodeId, Program, Step};
-use surely_ir::{Expr, ExprKind, VarId};
+use surely_ir::{BinaryOp, Expr, ExprKind, Type, VarId};
 
 use super::Threads;
 use super::range::{Estimator, Range, assuming};
@@ -64,6 +64,21 @@ impl Ranges {
     /// Holds the value of an expression in every final state.
     pub(crate) fn at_end(&self, expr: &Expr) -> Interval {
         self.at_end.as_ref().map_or(Interval::ZERO, |known| Estimator::new(known).range(expr).value)
+    }
+
+    /// An expression that equals `expr` in the final states where `given` holds. An unbounded integer that `given`
+    /// bounds is cut off there, so that the other final states need not tell its values apart.
+    pub(crate) fn capped(&self, expr: &Expr, given: &Expr) -> Expr {
+        let Some(within) = self.at_end.clone().and_then(|known| assuming(given, true, known)) else {
+            return expr.clone();
+        };
+        expr.rewrite(|part| {
+            let open = part.as_variable().filter(|&id| *part.ty() == Type::Int && self.of(id).value.hi.is_infinite());
+            match open.and_then(|id| Rational::try_from(within[id.index()].value.hi).ok()) {
+                Some(most) => part.with(BinaryOp::Min, Expr::literal(most)),
+                None => part,
+            }
+        })
     }
 
     pub(crate) fn may_fault(&self, node: NodeId) -> bool {

@@ -40,7 +40,7 @@ pub(crate) fn as_ticks(program: &Program, f: &Expr, variables: &BTreeSet<VarId>)
     let mut fits = true;
     let mut rule = |Statement { kind, span }, into: &mut Vec<Statement>| {
         let kind = match kind {
-            StatementKind::Tick(cost) if obstinate(&cost, false).is_empty() => return,
+            StatementKind::Tick(cost) if is_total(&cost) => return,
             StatementKind::Tick(cost) => StatementKind::Tick(Expr::literal(0).with(BinaryOp::Mul, cost)),
             StatementKind::Assign(target, ref value)
                 if let Some(added) = variables.get(&target).and_then(|_| increment(value, target)) =>
@@ -59,6 +59,13 @@ pub(crate) fn as_ticks(program: &Program, f: &Expr, variables: &BTreeSet<VarId>)
         .iter_mut()
         .for_each(|procedure| procedure.body = rewrite(std::mem::take(&mut procedure.body), &mut rule));
     fits.then(|| (program, f.substitute(|variable| start.get(&variable).cloned())))
+}
+
+/// Whether an expression is a polynomial with constant coefficients, which has a value in every state.
+fn is_total(expr: &Expr) -> bool {
+    let symbols = expr.variables();
+    obstinate(expr, false).is_empty()
+        && Polynomial::of(expr, &symbols, &mut |part| part.as_constant().map(Value::to_quantity)).is_some()
 }
 
 /// The constant factor of each variable, if `f` is linear in them.

@@ -178,8 +178,7 @@ impl Measure for Inquiry<'_> {
     }
 
     fn joint(&mut self, of: &[Expr], given: &Expr, accuracy: Accuracy) -> Result<Joint, Failure> {
-        let observed: Vec<_> = [given].into_iter().chain(of).cloned().collect();
-        let routes = self.routes(&observed, Reads::Values)?;
+        let routes = self.routes_to_values(of, given)?;
         self.race(&routes, accuracy, &mut |route, explored, budget| joint(route, explored, accuracy, budget))
     }
 

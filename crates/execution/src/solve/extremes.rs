@@ -129,8 +129,7 @@ impl Inquiry<'_> {
         objectives: &[Objective],
     ) -> Result<Vec<Answer>, Failure> {
         let event = given.cloned().unwrap_or_else(|| Expr::literal(true));
-        let observed: Vec<_> = [event].into_iter().chain(of.iter().map(|part| part.expr.clone())).collect();
-        let routes = self.routes(&observed, Reads::Values)?;
+        let routes = self.routes_to_values(of.iter().map(|part| &part.expr), &event)?;
         let rows = self.race(&routes, self.options.accuracy, &mut |route, explored, _| {
             let value = classes(&route.observed, explored)?.0;
             let done = explored.complete || value.len() > MAX_ROWS;

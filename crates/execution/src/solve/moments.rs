@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_base::{Accuracy, Budget, Failure, Quantity};
 use surely_equations::polynomial::{Coefficient, Solver, System, Unknown};
 use surely_ir::Expr;
@@ -55,7 +55,7 @@ impl Equations {
     }
 }
 
-/// The mean of a monomial after a transition, as a polynomial in the values before it.
+/// The mean of a monomial after a transition, as a polynomial in the values before it. None if the transition faults.
 fn pull(plan: &Plan, label: &Label, monomial: &Monomial) -> Option<Polynomial> {
     let (mut polynomial, mut end) = (Polynomial::term(monomial.clone(), Quantity::ONE), label.values.len());
     for &node in label.nodes.iter().rev() {
@@ -65,7 +65,7 @@ fn pull(plan: &Plan, label: &Label, monomial: &Monomial) -> Option<Polynomial> {
         let mut of =
             |expr: &Expr| Polynomial::of(expr, &plan.passive, &mut |_| values.next().map(|value| value.to_quantity()));
         polynomial = match step {
-            _ if !polynomial.mentions(step.target()?) => polynomial,
+            _ if !polynomial.mentions(step.target()?) && !plan.analysis.ranges.may_fault(node) => polynomial,
             Step::Assign(target, value, _) => {
                 of(value).and_then(|value| polynomial.replace(*target, |k| value.power(k)))?
             }
@@ -79,7 +79,18 @@ fn pull(plan: &Plan, label: &Label, monomial: &Monomial) -> Option<Polynomial> {
     Some(polynomial)
 }
 
-/// wp(f) on the whole space of a chain. None if the degrees grow, or if infinite terms of both signs meet.
+/// Whether an assignment to a passive variable divides by zero somewhere, even one whose result reaches no final state.
+fn has_fault(explored: &Explored) -> bool {
+    let (plan, space) = (explored.plan(), &explored.space);
+    let is_passive = |step: &Step| step.target().is_some_and(|target| plan.passive.contains(&target));
+    let mut tags = (0..space.matrix.entries()).map(|entry| space.tag(entry));
+    let mut seen = FxHashSet::default();
+    plan.analysis.steps().any(|(node, step)| is_passive(step) && plan.analysis.ranges.may_fault(node))
+        && tags.any(|tag| seen.insert(tag) && pull(plan, &explored.stepper.label(tag), &Monomial::new()).is_none())
+}
+
+/// wp(f) on the whole space of a chain. None if the degrees grow, if infinite terms of both signs meet, or if there is
+/// a fault, which a route that keeps the variables then reports with its state.
 pub(super) fn wp(
     explored: &Explored,
     f: &Expr,
@@ -87,6 +98,9 @@ pub(super) fn wp(
     budget: &Budget,
 ) -> Result<Option<Quantity>, Failure> {
     let (plan, space, matrix) = (explored.plan(), &explored.space, &explored.space.matrix);
+    if has_fault(explored) {
+        return Ok(None);
+    }
     let mut equations = Equations::default();
     for state in explored.halted.ones() {
         let values = space.valuation(state);

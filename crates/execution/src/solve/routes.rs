@@ -88,6 +88,16 @@ impl Inquiry<'_> {
         Ok(reduced.into_iter().chain([plain]).chain(flat).flat_map(Route::variants).collect())
     }
 
+    /// The routes that observe an event, and then the values of some expressions where it holds.
+    pub(super) fn routes_to_values<'e>(
+        &mut self,
+        of: impl IntoIterator<Item = &'e Expr>,
+        given: &Expr,
+    ) -> Result<Vec<Route>, Failure> {
+        let capped = of.into_iter().map(|part| self.analysis.ranges.capped(part, given));
+        self.routes(&[given.clone()].into_iter().chain(capped).collect::<Vec<_>>(), Reads::Values)
+    }
+
     /// The routes that take some unbounded variables out of the state of a plain one.
     fn reduced(&mut self, plain: &Route, reads: Reads) -> Result<Vec<Route>, Failure> {
         let (analysis, observed, ticks) = (&plain.plan.analysis, &plain.observed, reads == Reads::Ticks);

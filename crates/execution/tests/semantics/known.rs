@@ -54,6 +54,21 @@ fn faults_are_reported_even_where_the_query_does_not_look() {
 }
 
 #[test]
+fn faults_are_reported_in_variables_of_which_only_moments_are_kept() {
+    let counting = "s := 0; while (flip(1/2)) { s := s + 1 }";
+    faulty(&format!("s := 1; while (flip(1/2)) {{ s := s / unif(0, 1) + 1 }} {counting}"), "E[s]", "division by zero");
+    faulty(&format!("t := 1; while (flip(1/2)) {{ t := t / 0 }} {counting}"), "E[s]", "division by zero");
+    faulty(&format!("{counting} tick(1 / 0)"), "E[s]", "division by zero");
+    check("s := 1; while (flip(1/2)) { s := s / pick([-2, 2]) + 1 }", &[("E[s]", "1")]);
+}
+
+#[test]
+fn a_distribution_that_its_condition_makes_finite_is_exact() {
+    check("n := geometric(1/2)", &[("Dist[n | n < 2]", "2/3"), ("MPE[n, 2 * n | n > 0, n <= 3]", "4/7")]);
+    check("n := geometric(1/2); { n := n + 1 } [] { skip }", &[("Distmax[n | n < 2]", "2/3")]);
+}
+
+#[test]
 fn a_difference_that_is_cut_off_earns_a_warning() {
     let mut subject = Subject::new("nat n; n := unif(0, 2); n := n - 1");
     check_with(&mut subject, &[("E[n]", "1/3")]);

@@ -7,18 +7,7 @@ use surely_ir::{BinaryOp, Expr, Type, Value};
 use super::{Parsed, Parser};
 use crate::lexer::Kind;
 use crate::syntax::{Argument, Name, Term, TermKind};
-
-/// The levels of the infix operators, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Whole,
-    Or,
-    And,
-    Comparison,
-    Range,
-    Sum,
-    Product,
-}
+use crate::{INFIX, Level};
 
 impl Parser<'_> {
     pub(super) fn term(&mut self) -> Parsed<Term> {
@@ -35,29 +24,11 @@ impl Parser<'_> {
     }
 
     fn infix(&self) -> Option<(Level, BinaryOp)> {
-        let is_operator = self.ahead(1).text != ":=" && !self.peek().after_semicolon;
-        Some(match self.peek().text {
-            // `=>` and `<=>` belong to temporal properties.
-            _ if self.ahead(1).text == ">" => return None,
-            "||" => (Level::Or, BinaryOp::Or),
-            "&" => (Level::And, BinaryOp::And),
-            "=" => (Level::Comparison, BinaryOp::Eq),
-            "!=" => (Level::Comparison, BinaryOp::Ne),
-            "<" => (Level::Comparison, BinaryOp::Lt),
-            "<=" => (Level::Comparison, BinaryOp::Le),
-            ">" => (Level::Comparison, BinaryOp::Gt),
-            ">=" => (Level::Comparison, BinaryOp::Ge),
-            "in" if is_operator => (Level::Comparison, BinaryOp::In),
-            ".." => (Level::Range, BinaryOp::Range),
-            "+" => (Level::Sum, BinaryOp::Add),
-            "-" => (Level::Sum, BinaryOp::Sub),
-            "++" => (Level::Sum, BinaryOp::Concat),
-            "*" => (Level::Product, BinaryOp::Mul),
-            "/" => (Level::Product, BinaryOp::Div),
-            "%" => (Level::Product, BinaryOp::Mod),
-            "div" if is_operator => (Level::Product, BinaryOp::FloorDiv),
-            _ => return None,
-        })
+        let (token, next) = (self.peek(), self.ahead(1).text);
+        let is_name = token.kind == Kind::Word && (next == ":=" || token.after_semicolon);
+        // `=>` and `<=>` belong to temporal properties.
+        let found = INFIX.iter().find(|(_, sign, _)| *sign == token.text).filter(|_| !is_name && next != ">");
+        found.map(|&(op, _, level)| (level, op))
     }
 
     fn tighter_than(&mut self, floor: Level) -> Parsed<Term> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use surely_base::{Diagnostic, Failure, Objective, Rational, Span};
 use surely_calculus::terms::{Range, Substitution, Term};
 use surely_calculus::{Equation, Hazard, Origin, Rules, System};
-use surely_ir::program::{Calculus, Direction, Flow, walk};
+use surely_ir::program::{Calculus, Direction, Flow, StatementKind, walk};
 use surely_ir::query::QueryKind;
 use surely_ir::{Expr, VarId};
 
@@ -88,10 +88,22 @@ impl Session<'_> {
     /// Leaves a claim to the model checker, since the calculus refused it for the reason given.
     pub(super) fn delegate(&mut self, claim: &Bound, reason: String, what: &str) -> Attempt<Verdict> {
         let mut goal = self.outline(claim);
+        // No fault has been ruled out, so the program has to run even for a trivial bound, and a cost may be negative.
+        if self.never(goal.domain)? || (claim.calculus == Calculus::Ert && self.may_refund()) {
+            (goal.domain, goal.range) = (claim.pre, Range::default());
+        }
         match self.by_checker(&mut goal)? {
             Decision::Open => Ok(Verdict::Unknown(reason)),
             decision => self.conclude(&goal, decision, what),
         }
+    }
+
+    fn may_refund(&mut self) -> bool {
+        let bodies = self.program.procedures.iter().map(|procedure| &procedure.body).chain([&self.program.body]);
+        bodies.flat_map(|body| walk(body)).any(|statement| {
+            let StatementKind::Tick(cost) = &statement.kind else { return false };
+            !self.terms.lower(cost).is_ok_and(|cost| self.terms.range(cost).is_non_negative())
+        })
     }
 
     /// The goal of a claim as far as it can be stated without the program's equations.

@@ -12,6 +12,7 @@ use surely_ir::{BinaryOp, Comprehension, Expr, Type, UnaryOp, VarId};
 
 use super::code::{Block, BlockId, Code, Draw, Exit, Held, Operation, Purpose, Register};
 use super::expressions::Writer;
+use super::rounding::Fits;
 use super::{Mode, Reading};
 
 pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode) -> Result<Code, Failure> {
@@ -21,15 +22,16 @@ pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode) -> Re
     let mut arrivals = vec![0u32; flow.nodes.len()];
     flow.nodes.iter().flat_map(|node| node.step.successors()).for_each(|next| arrivals[next.index()] += 1);
     let (mut shapes, mut variables, mut made_up) = (FxHashMap::default(), flow.variables.clone(), FxHashMap::default());
+    let mut fits = Fits::new(program, &flow);
     loop {
-        let (writer, code) = (Writer::new(shapes, readings.len()), Code { variables, ..Code::default() });
+        let (writer, code) = (Writer::new(shapes, fits, readings.len()), Code { variables, ..Code::default() });
         let (flow, live, arrivals, places) = (&flow, &live[..], &arrivals[..], Default::default());
         let mut pass = Pass { program, mode, flow, live, arrivals, readings, writer, code, places, made_up };
         pass.run();
         if !pass.writer.widened {
             return Ok(Code { slots: pass.writer.slots, registers: pass.writer.most_registers, ..pass.code });
         }
-        (shapes, variables, made_up) = (pass.writer.shapes, pass.code.variables, pass.made_up);
+        (shapes, fits, variables, made_up) = (pass.writer.shapes, pass.writer.fits, pass.code.variables, pass.made_up);
     }
 }
 

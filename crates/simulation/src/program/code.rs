@@ -82,6 +82,8 @@ pub(super) enum Operation {
     Unary(Register, UnaryOp, Register),
     /// The flag says that both operands are integers, so that the result must be exact.
     Binary(Register, BinaryOp, Register, Register, bool),
+    /// A fraction without its rounding errors, which are relative to the last register.
+    Snap(Register, Register, Register),
     Select(Register, Register, Register, Register),
     /// The item of a spread list at an index.
     Pick(Register, Register, Vec<Register>),

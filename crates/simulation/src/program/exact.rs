@@ -8,8 +8,11 @@ use surely_ir::program::{Role, Variable};
 use surely_ir::{Expr, ExprKind, Fault, Type, Value, VarId};
 
 use super::code::{Held, Inputs};
-use super::kernels::EXACT;
+use super::kernels::{DRIFT, EXACT};
 use super::lanes::{Lanes, Tile};
+
+/// The most bits of a fraction that a double is unlikely to be near by chance.
+const SHORT_BITS: usize = 34;
 
 /// The value that a double stands for: a short decimal if it is the rounding of one.
 pub(super) fn value_of(number: f64, ty: &Type) -> Value {
@@ -24,6 +27,14 @@ pub(super) fn value_of(number: f64, ty: &Type) -> Value {
             Err(_) => Value::Infinity,
         },
     }
+}
+
+/// The value by which a table names a real number: a short fraction if it is within rounding of one.
+pub(super) fn fraction_near(number: f64) -> Value {
+    let [low, high] = [-DRIFT, DRIFT].map(|drift| Rational::try_from(number + number.abs() * drift).ok());
+    let simplest = low.zip(high).map(|(low, high)| Rational::simplest_in(low, high));
+    let short = simplest.filter(|simplest| size_in_bits(simplest) <= SHORT_BITS);
+    short.map_or_else(|| value_of(number, &Type::Real), Value::from)
 }
 
 /// The double for a value; NaN for a list, and for an integer that no double tells from its neighbours.

@@ -10,6 +10,7 @@ use surely_ir::{BinaryOp, Comprehension, Domain, Expr, Type, UnaryOp, Value, Var
 
 use super::code::{Held, Inputs, MAX_SPREAD, Operation, Purpose, Register, Settle, Slot, Table};
 use super::exact::number_of;
+use super::rounding::{Fit, Fits, is_real};
 
 /// How a variable is kept.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +59,7 @@ impl Shape {
 pub(super) struct Writer {
     /// What is known of the variables so far. It outlives a pass over the program.
     pub(super) shapes: FxHashMap<VarId, Shape>,
+    pub(super) fits: Fits,
     /// Whether a shape had to be widened, which voids this pass.
     pub(super) widened: bool,
     pub(super) slots: usize,
@@ -74,8 +76,8 @@ pub(super) struct Writer {
 
 impl Writer {
     /// A writer that starts from these shapes, and leaves the first slots alone.
-    pub(super) fn new(shapes: FxHashMap<VarId, Shape>, slots: usize) -> Writer {
-        Writer { shapes, slots, ..Writer::default() }
+    pub(super) fn new(shapes: FxHashMap<VarId, Shape>, fits: Fits, slots: usize) -> Writer {
+        Writer { shapes, fits, slots, ..Writer::default() }
     }
 
     pub(super) fn push(&mut self, operation: Operation) {
@@ -243,12 +245,37 @@ impl Writer {
         self.emit(|to| Operation::Binary(to, op, left, right, whole))
     }
 
+    fn snap(&mut self, from: Register, scale: Register) -> Register {
+        self.emit(|to| Operation::Snap(to, from, scale))
+    }
+
+    /// The operator of `at` on two scalars, with the ties between fractions kept. None if the loops cannot keep them.
+    fn scalars(&mut self, op: BinaryOp, left: Register, right: Register, at: &Expr) -> Option<Register> {
+        use BinaryOp::*;
+        let (whole, operands) = (!at.kind().children().any(is_real), self.fits.worst(at.kind().children()));
+        if matches!(op, FloorDiv | Mod) && !whole && operands != Fit::Loose {
+            return None;
+        }
+        if op.is_comparison() && operands == Fit::Drifted {
+            let gap = self.apply(Sub, left, right, false);
+            let (gap, zero) = (self.snap(gap, left), self.number(0.0));
+            return Some(self.apply(op, gap, zero, false));
+        }
+        let result = self.apply(op, left, right, whole);
+        Some(match op {
+            _ if self.fits.of(at) != Fit::Drifted => result,
+            Add | Sub | Monus => self.snap(result, left),
+            Min | Max => result,
+            _ => self.snap(result, result),
+        })
+    }
+
     fn choose(&mut self, condition: Register, then: Register, otherwise: Register) -> Register {
         self.emit(|to| Operation::Select(to, condition, then, otherwise))
     }
 
-    fn fold(&mut self, op: BinaryOp, list: &Held, whole: bool) -> Option<Register> {
-        self.spread(list)?.into_iter().reduce(|total, item| self.apply(op, total, item, whole))
+    fn fold(&mut self, op: BinaryOp, list: &Held) -> Option<Register> {
+        self.spread(list)?.into_iter().reduce(|total, item| self.apply(op, total, item, false))
     }
 
     /// `result`, but NaN where an item of the list is, since the reference semantics evaluates them all.
@@ -261,10 +288,6 @@ impl Writer {
 
 fn is_scalar(ty: &Type) -> bool {
     ty.element().is_none()
-}
-
-fn is_whole(expr: &Expr) -> bool {
-    *expr.ty().element().unwrap_or(expr.ty()) != Type::Real
 }
 
 /// The operand of an operator at this position.
@@ -305,24 +328,25 @@ impl Domain for Writer {
                 let length = self.number(items.len() as f64);
                 Some(self.strictly(length, &value, operand(at, 0)))
             }
-            (UnaryOp::Sum, _) => self.fold(BinaryOp::Add, &value, is_whole(at)),
-            (UnaryOp::Least, _) => self.fold(BinaryOp::Min, &value, false),
-            (UnaryOp::Greatest, _) => self.fold(BinaryOp::Max, &value, false),
+            (UnaryOp::Sum, _) => self.spread(&value).and_then(|items| {
+                items.into_iter().map(Some).reduce(|total, item| self.scalars(BinaryOp::Add, total?, item?, at))?
+            }),
+            (UnaryOp::Least, _) => self.fold(BinaryOp::Min, &value),
+            (UnaryOp::Greatest, _) => self.fold(BinaryOp::Max, &value),
             _ => None,
         };
         Ok(result.map_or_else(|| self.by_reference(at), Held::Scalar))
     }
 
     fn binary(&mut self, op: BinaryOp, left: Held, right: Held, at: &Expr) -> Result<Held, Infallible> {
-        let whole = at.kind().children().all(is_whole);
         let result = match (op, &left, &right) {
             (BinaryOp::Range, ..) => None,
             (BinaryOp::Pow | BinaryOp::IntPow, &Held::Scalar(base), _)
                 if operand(at, 1).as_constant() == Some(&Value::Int(2)) =>
             {
-                Some(self.apply(BinaryOp::Mul, base, base, whole))
+                self.scalars(BinaryOp::Mul, base, base, at)
             }
-            (_, &Held::Scalar(left), &Held::Scalar(right)) => Some(self.apply(op, left, right, whole)),
+            (_, &Held::Scalar(left), &Held::Scalar(right)) => self.scalars(op, left, right, at),
             (BinaryOp::Index, Held::Table(table), &Held::Scalar(index)) => {
                 Some(self.emit(|to| Operation::Look(to, index, table.numbers.clone())))
             }
@@ -334,7 +358,7 @@ impl Domain for Writer {
             }
             (BinaryOp::In, &Held::Scalar(wanted), _) => self.spread(&right).and_then(|items| {
                 let matches = items.into_iter().map(|item| self.apply(BinaryOp::Eq, wanted, item, false)).collect();
-                self.fold(BinaryOp::Max, &Held::Spread(matches), false)
+                self.fold(BinaryOp::Max, &Held::Spread(matches))
             }),
             (BinaryOp::Concat, ..) => {
                 let items = self.spread(&left).zip(self.spread(&right)).map(|(front, back)| [front, back].concat());

@@ -8,10 +8,9 @@ use surely_ir::{Expr, Type, VarId};
 const SHORT: usize = 12;
 
 pub(super) fn flatten(program: &mut Program) {
-    let variables = &mut program.variables;
-    block(&mut program.body, &mut |span| temporary(variables, None, span));
+    block(&mut program.body, &mut program.variables, None);
     for (procedure, id) in program.procedures.iter_mut().zip(0..) {
-        block(&mut procedure.body, &mut |span| temporary(variables, Some(ProcId(id)), span));
+        block(&mut procedure.body, &mut program.variables, Some(ProcId(id)));
     }
 }
 
@@ -20,27 +19,29 @@ fn temporary(variables: &mut Vec<Variable>, owner: Option<ProcId>, span: Span) -
     VarId::new(variables.len() - 1)
 }
 
-fn block(statements: &mut Block, fresh: &mut dyn FnMut(Span) -> VarId) {
+fn block(statements: &mut Block, variables: &mut Vec<Variable>, owner: Option<ProcId>) {
     for mut statement in std::mem::take(statements) {
         let span = statement.span;
         let is_choice = matches!(statement.kind, StatementKind::Choice(..));
         match &mut statement.kind {
             StatementKind::Loop(inner) => {
-                [&mut inner.head, &mut inner.body].into_iter().for_each(|body| block(body, fresh))
+                [&mut inner.head, &mut inner.body].into_iter().for_each(|body| block(body, variables, owner))
             }
-            StatementKind::For(_, _, body) => block(body, fresh),
+            StatementKind::For(_, _, body) => block(body, variables, owner),
             StatementKind::If(test, first, second) | StatementKind::Choice(test, first, second) => {
-                stacker::maybe_grow(128 << 10, 2 << 20, || [&mut *first, second].map(|branch| block(branch, fresh)));
+                stacker::maybe_grow(128 << 10, 2 << 20, || {
+                    [&mut *first, second].map(|branch| block(branch, variables, owner))
+                });
                 if first.len() + second.len() <= SHORT && first.iter().chain(&*second).all(is_plain) {
-                    let (flag, test) = (fresh(span), test.clone());
+                    let (flag, test) = (temporary(variables, owner, span), test.clone());
                     let kind = if is_choice {
                         StatementKind::Draw(flag, Law::Flip(test))
                     } else {
                         StatementKind::Assign(flag, test)
                     };
                     statements.push(Statement { kind, span });
-                    statements.extend(first.iter().filter_map(|statement| guarded(statement, flag, true)));
-                    statements.extend(second.iter().filter_map(|statement| guarded(statement, flag, false)));
+                    statements.extend(first.iter().filter_map(|statement| guarded(statement, variables, flag, true)));
+                    statements.extend(second.iter().filter_map(|statement| guarded(statement, variables, flag, false)));
                     continue;
                 }
             }
@@ -57,9 +58,9 @@ fn is_plain(statement: &Statement) -> bool {
 }
 
 /// An assignment that has its effect only where `flag` is `wanted`.
-fn guarded(statement: &Statement, flag: VarId, wanted: bool) -> Option<Statement> {
+fn guarded(statement: &Statement, variables: &[Variable], flag: VarId, wanted: bool) -> Option<Statement> {
     let (StatementKind::Assign(target, new), span) = (&statement.kind, statement.span) else { return None };
-    let (new, old) = (new.clone(), Expr::variable(*target, new.ty().clone(), span));
+    let (new, old) = (new.clone(), Expr::variable(*target, variables[target.index()].ty.clone(), span));
     let (then, otherwise) = if wanted { (new, old) } else { (old, new) };
     let value = Expr::conditional(Expr::variable(flag, Type::Bool, span), then, otherwise, span);
     Some(Statement { kind: StatementKind::Assign(*target, value), span })

@@ -93,7 +93,7 @@ impl Experiment for Induced {
     fn datum(&self, column: Column, number: f64) -> Datum {
         match is_coded(&self.readings[column]) {
             true => self.tables[column][number as usize].to_datum(),
-            false => exact::value_of(number, &Type::Real).to_datum(),
+            false => exact::fraction_near(number).to_datum(),
         }
     }
 }

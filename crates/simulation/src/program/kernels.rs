@@ -5,6 +5,9 @@ use surely_ir::{BinaryOp, UnaryOp};
 /// Every integer of smaller magnitude is a double, and so is its successor.
 pub(super) const EXACT: f64 = (1u64 << 53) as f64;
 
+/// How far a long chain of roundings may move a number, relative to its size.
+pub(super) const DRIFT: f64 = 1e-13;
+
 #[inline(always)]
 fn only_if(is_right: bool, result: f64) -> f64 {
     if is_right { result } else { f64::NAN }
@@ -91,6 +94,16 @@ pub(super) fn binary(op: BinaryOp, whole: bool, to: &mut [f64], left: &[f64], ri
 pub(super) fn select(to: &mut [f64], condition: &[f64], then: &[f64], otherwise: &[f64]) {
     for ((to, &condition), (&then, &otherwise)) in to.iter_mut().zip(condition).zip(then.iter().zip(otherwise)) {
         *to = only_if(!condition.is_nan(), if condition != 0.0 { then } else { otherwise });
+    }
+}
+
+/// Moves each number onto a multiple of a millionth that is within the drift of something as large as `scale`.
+#[inline(always)]
+pub(super) fn snap(to: &mut [f64], from: &[f64], scale: &[f64]) {
+    for (to, (&number, &scale)) in to.iter_mut().zip(from.iter().zip(scale)) {
+        let near = (number * 1e6).round_ties_even() / 1e6;
+        let is_close = (near - number).abs() <= DRIFT * (scale.abs() + number.abs());
+        *to = if is_close & (number.abs() < 1e6) { near } else { number };
     }
 }
 

@@ -18,6 +18,7 @@ mod flatten;
 mod induced;
 mod kernels;
 mod lanes;
+mod rounding;
 mod runner;
 
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -128,7 +129,10 @@ impl Experiment for Compiled {
 
     fn datum(&self, column: Column, number: f64) -> Datum {
         let ty = if let Reading::Key(expr) = &self.readings[column] { expr.ty() } else { &Type::Real };
-        if *ty == Type::Real || number < FIRST_CODE {
+        if *ty == Type::Real {
+            return exact::fraction_near(number).to_datum();
+        }
+        if number < FIRST_CODE {
             return exact::value_of(number, ty).to_datum();
         }
         self.tables[column].lock().unwrap_or_else(PoisonError::into_inner)[((number - FIRST_CODE) / 4.0) as usize]

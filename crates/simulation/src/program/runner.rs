@@ -144,6 +144,10 @@ impl<'a> Runner<'a> {
                 let (to, earlier) = tile.split(to);
                 kernels::binary(op, whole, to, earlier.get(left), earlier.get(right));
             }
+            Operation::Snap(to, from, scale) => {
+                let (to, earlier) = tile.split(to);
+                kernels::snap(to, earlier.get(from), earlier.get(scale));
+            }
             Operation::Select(to, condition, then, otherwise) => {
                 let (to, earlier) = tile.split(to);
                 kernels::select(to, earlier.get(condition), earlier.get(then), earlier.get(otherwise));
@@ -165,7 +169,7 @@ impl<'a> Runner<'a> {
                     let lane = Lane { variables, inputs, tile: &self.tile, position, lane: id as usize };
                     let number = lane.evaluate(&self.lanes, expr).map_or(f64::NAN, |value| number_of(&value));
                     self.tile.split(to).0[position] = number;
-                    self.poll(256, limits)?;
+                    limits.budget.check()?;
                 }
             }
             Operation::Settle(ref settle) => {
@@ -225,7 +229,7 @@ impl<'a> Runner<'a> {
             if let Purpose::Variable(target) = settle.purpose {
                 self.lanes.set_boxed(target, id as usize, value);
             }
-            self.poll(256, limits)?;
+            limits.budget.check()?;
         }
         Ok(())
     }

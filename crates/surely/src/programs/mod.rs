@@ -14,7 +14,11 @@ use surely_temporal::Scheduler;
 
 use crate::export::Exporter;
 use crate::sampling::Study;
-use crate::{Definition, Input, Job, Sampling, Subject};
+use crate::{Definition, Input, Job, Phase, Sampling, Settings, Subject};
+
+/// One part in this many of a time limit is kept back for the later queries, in equal shares. The first may well need
+/// the rest, for states that serve them all.
+const RESERVES: u32 = 4;
 
 /// A checked program.
 pub(crate) struct Loaded {
@@ -63,9 +67,18 @@ impl Subject for Loaded {
     fn check(&mut self, queries: &[String], job: &mut Job) -> Result<(), Failure> {
         let queries = self.queries(queries, job);
         let all: Vec<Query> = queries.iter().filter_map(|(_, query)| query.clone().ok()).collect();
-        for (text, query) in queries {
-            let answers = query.and_then(|query| self.answer(&query, &all, job));
-            job.record(&text, None, answers);
+        let (whole, count) = (job.settings, queries.len() as u32);
+        let reserve = whole.budget.remaining().unwrap_or_default() / (RESERVES * count.max(1));
+        job.enter(Phase::Solve);
+        for ((text, query), later) in queries.into_iter().zip((0..count).rev()) {
+            let time =
+                whole.budget.remaining().map(|time| time.saturating_sub(reserve * later).max(time / (later + 1)));
+            let budget = time.map_or_else(|| whole.budget.clone(), |time| whole.budget.within(time));
+            let settings = Settings { budget, ..whole.clone() };
+            let mut part = Job::new(&settings, std::mem::take(&mut job.report), Phase::Solve);
+            let answers = query.and_then(|query| self.answer(&query, &all, &mut part));
+            part.record(&text, None, answers);
+            *job = Job::new(whole, part.finish(), Phase::Solve);
         }
         Ok(())
     }

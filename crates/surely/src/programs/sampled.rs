@@ -1,7 +1,7 @@
 //! The queries about a program, as numbers to read off its runs and statistics of those.
 
 use surely_base::{Failure, Span};
-use surely_ir::program::Program;
+use surely_ir::program::{Program, StatementKind};
 use surely_ir::query::{Named, Query, QueryKind, restricted};
 use surely_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
 use surely_sampling::{Column, Experiment, Key, Statistic, Target};
@@ -111,7 +111,12 @@ impl Readings<'_> {
             Cwlp(g) => self.mean(g, None, 1.0),
             Variance(f, _) => Statistic::Variance(self.number(f, given, 0.0)),
             Evidence => Statistic::Evidence,
-            Runtime => Statistic::Mean(self.column(Reading::Ticks), (0.0, f64::INFINITY)),
+            Runtime => {
+                let refunds =
+                    |kind: &StatementKind| matches!(kind, StatementKind::Tick(cost) if self.extremes(cost).0 < 0.0);
+                let range = if self.program.find(refunds).is_some() { ANY } else { (0.0, f64::INFINITY) };
+                Statistic::Mean(self.column(Reading::Ticks), range)
+            }
             Wp(f) => Statistic::Integral(self.number(f, None, 0.0), self.range(f, 0.0)),
             Wlp(g) => Statistic::Integral(self.number(g, None, 1.0), self.range(g, 1.0)),
             Distribution(of, _) => {
@@ -142,6 +147,9 @@ impl Readings<'_> {
             _ if *f.ty() == Type::Bool => (0.0, 1.0),
             ExprKind::Constant(value) => (value.approximate(), value.approximate()),
             ExprKind::Variable(id) if self.program.variable(*id).natural => (0.0, f64::INFINITY),
+            ExprKind::Unary(UnaryOp::Abs | UnaryOp::Len, _) | ExprKind::Binary(BinaryOp::Monus, ..) => {
+                (0.0, f64::INFINITY)
+            }
             ExprKind::Unary(UnaryOp::Indicator, inner) => self.extremes(inner),
             ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), left, right) => {
                 match (self.extremes(left), self.extremes(right)) {

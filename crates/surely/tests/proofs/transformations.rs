@@ -82,6 +82,17 @@ fn a_rejected_run_costs_nothing_and_goes_no_further() {
 }
 
 #[test]
+fn an_atomic_block_is_transformed_like_any_other() {
+    let text = "nat x; nat y; atomic { y := x; x := 1; observe flip(1/2) }";
+    let result = transformed(text, [0, 0], Transformation::ToLoop).unwrap();
+    assert!(!result.contains("observe "), "{result}");
+    assert_eq!(values(&result, [0, 0], &["E[y]"]), [Quantity::ZERO]);
+    let blocking = "nat x; nat y; x := unif(0, 1); await x = 1; repeat { y := unif(0, 1) } until (y = 1)";
+    let result = transformed(blocking, [0, 0], Transformation::ToObserve).unwrap();
+    assert_eq!(values(&result, [0, 0], &["E[y]"]), values(blocking, [0, 0], &["E[y]"]));
+}
+
+#[test]
 fn a_side_condition_that_fails_is_named() {
     for (body, transformation, reason) in [
         ("{ x := 1 } [] { x := 2 }; observe x > y", Transformation::Hoist, "scheduler"),
