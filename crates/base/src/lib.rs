@@ -13,4 +13,4 @@ pub use answer::{Accuracy, Answer, Datum, Estimate, Guarantee, Objective, Outcom
 pub use budget::{Budget, Progress, Stop};
 pub use diagnostic::{Diagnostic, Failure, Severity, closest_name};
 pub use number::{Field, Float, Integer, Interval, Natural, Quantity, Rational, Semiring, Wide};
-pub use source::{Location, Source, SourceId, Sources, Span};
+pub use source::{Definition, Location, Source, SourceId, Sources, Span};

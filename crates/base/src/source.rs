@@ -63,6 +63,17 @@ impl Source {
     }
 }
 
+/// A declared name, for an editor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// The name, without quotes.
+    pub name: String,
+    /// What it names, in a few words.
+    pub detail: String,
+    /// Where it is declared.
+    pub span: Span,
+}
+
 /// A place as people count: lines and characters, both from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {

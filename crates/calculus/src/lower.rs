@@ -200,7 +200,7 @@ impl Domain for Lowering<'_> {
         if let Some((_, result)) = shared {
             return Ok(result.clone());
         }
-        let result = self.step(expr)?;
+        let result = self.step(expr.written())?;
         self.results.insert(expr.clone(), result.clone());
         Ok(result)
     }

@@ -17,6 +17,9 @@ surely_base::id! {
     pub VarId
 }
 
+/// The most nodes that are remembered of how an irrational constant was written.
+const MAX_ORIGIN: usize = 64;
+
 /// A typed expression. Equality and hashing go by structure and ignore spans.
 #[derive(Clone)]
 pub struct Expr(Arc<Node>);
@@ -27,6 +30,8 @@ struct Node {
     span: Span,
     depth: u32,
     hash: u64,
+    /// For a constant that is known only within bounds, the operation that it was folded from.
+    origin: Option<Expr>,
 }
 
 /// The outermost form of an expression.
@@ -80,9 +85,13 @@ impl ExprKind {
 
 impl Expr {
     fn node(kind: ExprKind, ty: Type, span: Span) -> Expr {
+        Expr::derived(kind, ty, span, None)
+    }
+
+    fn derived(kind: ExprKind, ty: Type, span: Span, origin: Option<Expr>) -> Expr {
         let depth = kind.children().map(Expr::depth).max().map_or(0, |deepest| deepest + 1);
         let hash = FxBuildHasher.hash_one(&kind);
-        Expr(Arc::new(Node { kind, ty, span, depth, hash }))
+        Expr(Arc::new(Node { kind, ty, span, depth, hash, origin }))
     }
 
     /// The node, or its value if its operands are constants and it has one.
@@ -90,9 +99,18 @@ impl Expr {
         let closed = kind.children().all(|child| child.as_constant().is_some());
         let expr = Expr::node(kind, ty, span);
         match closed.then(|| expr.evaluate(&[])) {
-            Some(Ok(value)) => Expr::node(ExprKind::Constant(value), expr.ty().clone(), span),
+            Some(Ok(value)) => {
+                let is_rough = matches!(value, Value::Enclosed(_))
+                    || (value.as_list().is_some() && expr.kind().children().any(|child| child.0.origin.is_some()));
+                let origin = (is_rough && expr.written_size() <= MAX_ORIGIN).then(|| expr.clone());
+                Expr::derived(ExprKind::Constant(value), expr.ty().clone(), span, origin)
+            }
             _ => expr,
         }
+    }
+
+    fn written_size(&self) -> usize {
+        1 + self.written().kind().children().map(Expr::written_size).sum::<usize>()
     }
 
     /// A constant, of the least type that holds it.
@@ -205,19 +223,24 @@ impl Expr {
     /// The same expression under a type that the caller knows its values to have, as `1.0` is a `Real`.
     #[must_use]
     pub fn with_type(self, ty: Type) -> Expr {
-        if *self.ty() == ty { self } else { Expr::node(self.kind().clone(), ty, self.span()) }
+        if *self.ty() == ty { self } else { Expr::derived(self.kind().clone(), ty, self.span(), self.0.origin.clone()) }
     }
 
     /// The same expression at another place.
     #[must_use]
     pub fn with_span(self, span: Span) -> Expr {
-        Expr::node(self.kind().clone(), self.ty().clone(), span)
+        Expr::derived(self.kind().clone(), self.ty().clone(), span, self.0.origin.clone())
     }
 
     /// The outermost form.
     #[inline]
     pub fn kind(&self) -> &ExprKind {
         &self.0.kind
+    }
+
+    /// The expression itself, or for a constant such as `exp(1)` the operation that says exactly which number it is.
+    pub fn written(&self) -> &Expr {
+        self.0.origin.as_ref().unwrap_or(self)
     }
 
     /// The type.

@@ -43,6 +43,28 @@ impl fmt::Display for FaultKind {
     }
 }
 
+/// Something that has a result, but perhaps not the one that was meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// A difference of naturals stopped at 0.
+    Truncated,
+    /// Probabilities that miss 1 by rounding were rescaled.
+    Rescaled,
+}
+
+impl Doubt {
+    /// The warning about it.
+    pub fn at(self, span: Span) -> Diagnostic {
+        match self {
+            Doubt::Truncated => {
+                Diagnostic::warning(span, "this difference of naturals would be negative in some runs, and counts as 0")
+                    .with_help("declare a variable in it as `int` to get the true difference")
+            }
+            Doubt::Rescaled => Diagnostic::warning(span, "these probabilities miss 1 by rounding, and were rescaled"),
+        }
+    }
+}
+
 /// A fault and its place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {

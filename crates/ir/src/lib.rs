@@ -23,6 +23,6 @@ pub mod query;
 pub use concrete::store;
 pub use domain::Domain;
 pub use expr::{Comprehension, Expr, ExprKind, VarId};
-pub use fault::{Fault, FaultKind};
+pub use fault::{Doubt, Fault, FaultKind};
 pub use operator::{BinaryOp, UnaryOp};
 pub use value::{Type, Value};

@@ -11,7 +11,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-use surely_base::{Diagnostic, Source, Span};
+use surely_base::{Budget, Definition, Diagnostic, Failure, Source};
 use surely_ir::program::Program;
 use surely_ir::query::Query;
 use surely_ir::{Expr, Type};
@@ -61,22 +61,11 @@ pub struct Outline {
     pub counts_steps: bool,
 }
 
-/// A name that a program introduces.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Definition {
-    /// The name.
-    pub name: String,
-    /// What it stands for: `const`, `proc`, or the type of a variable.
-    pub detail: String,
-    /// Its declaration or first assignment.
-    pub span: Span,
-}
-
 /// Reads and checks a program. `constants` gives values to constants, parameters and declared variables.
-pub fn load(source: &Arc<Source>, constants: &[(String, Arc<Source>)]) -> Result<Unit, Diagnostic> {
+pub fn load(source: &Arc<Source>, constants: &[(String, Arc<Source>)], budget: &Budget) -> Result<Unit, Failure> {
     let file = Parser::new(source, &[])?.file()?;
     let given = |(name, text): &(String, Arc<Source>)| Ok((name.clone(), Parser::new(text, &[])?.lone_expression()?));
-    lower::file(file, constants.iter().map(given).collect::<Result<_, Diagnostic>>()?)
+    lower::file(file, constants.iter().map(given).collect::<Result<_, Diagnostic>>()?, budget)
 }
 
 /// Reads a query about some variables, each of which has its position as its [`VarId`](surely_ir::VarId).

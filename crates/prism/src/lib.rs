@@ -18,7 +18,7 @@ mod properties;
 mod syntax;
 
 pub use constants::Constants;
-pub use lower::{Definition, ModelFile, Scope};
+pub use lower::{ModelFile, Scope};
 pub use properties::{Properties, Query};
 use surely_base::{Budget, Failure, Source, Sources};
 

@@ -42,15 +42,15 @@ pub use input::{Input, Language, Text};
 pub use learning::{Fitted, Learning};
 pub use logic::Bindings;
 pub use markov::StateValues;
-pub use model::{Definition, Model};
+pub use model::Model;
 pub use proofs::{Calculus, Claims, PreExpectation, Transformation};
 pub use report::{Phase, Report, Seconds};
 pub use sampling::{Draws, Sampling};
 pub use settings::{Engine, Output, Settings, default_memory_limit};
 pub use surely_base::number::{self, Float, Interval, Quantity, Rational, Wide};
 pub use surely_base::{
-    Accuracy, Answer, Budget, Datum, Diagnostic, Estimate, Failure, Guarantee, Location, Objective, Outcome, Progress,
-    Severity, Sources, Span, Stop,
+    Accuracy, Answer, Budget, Datum, Definition, Diagnostic, Estimate, Failure, Guarantee, Location, Objective,
+    Outcome, Progress, Severity, Sources, Span, Stop,
 };
 pub use surely_sampling::{Method, Options as SamplingOptions, Shard};
 pub use surely_temporal::{Decision, Scheduler};

@@ -6,18 +6,7 @@ use surely_base::{Diagnostic, Failure, Sources, Span};
 
 use crate::export::Exporter;
 use crate::sampling::Study;
-use crate::{Error, Input, Job, Language, Phase, Report, Sampling, Scheduler, Settings};
-
-/// A declared name, for an editor.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Definition {
-    /// The name, without quotes.
-    pub name: String,
-    /// What it names, in a few words.
-    pub detail: String,
-    /// Where it is declared.
-    pub span: Span,
-}
+use crate::{Definition, Error, Input, Job, Language, Phase, Report, Sampling, Scheduler, Settings};
 
 /// A loaded file of one language. It keeps what it has built, so that further queries are cheap.
 pub(crate) trait Subject: Any + Send {

@@ -70,11 +70,12 @@ impl Place<'_> {
     }
 
     fn text(&self, expr: &Expr) -> Text {
+        let expr = expr.written();
         expr.descend(|| match expr.kind() {
             ExprKind::Constant(value) => constant(value),
             ExprKind::Variable(id) => (self.printer.variables[id.index()].clone(), Level::Atom),
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
-            ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
+            ExprKind::Binary(op, left, right) => self.binary(*op, left, right.written()),
             ExprKind::If(condition, then, otherwise) => {
                 let options = list(vec![self.expr(otherwise), self.expr(then)], false).0;
                 (format!("{options}[[{}]]", self.expr(condition)), Level::Atom)
@@ -161,7 +162,9 @@ impl Place<'_> {
 
     /// Whether a sum is written without a minus, so that it may join another without brackets.
     fn only_adds(&self, sum: &Expr) -> bool {
-        let subtracts = |part: &&Expr| matches!(part.kind(), ExprKind::Binary(BinaryOp::Sub | BinaryOp::Monus, ..));
-        !sum.operands(BinaryOp::Add).iter().any(subtracts)
+        let may_subtract = |part: &&Expr| {
+            matches!(part.written().kind(), ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Monus, ..))
+        };
+        !sum.operands(BinaryOp::Add).iter().any(may_subtract)
     }
 }

@@ -103,7 +103,7 @@ pub enum Operation {
     Store,
     /// A comprehension over this variable: its source, filter and item.
     Each(VarId),
-    /// An irrational constant, known by its enclosure and told from others by where its expression is stored.
+    /// An irrational constant whose written form is lost, told from others by where its enclosure is stored.
     Irrational(Value, usize),
 }
 

@@ -1,6 +1,6 @@
 //! Observations as a rejection loop: a run that violates one sets a flag, skips the rest, and starts again.
 
-use surely_base::Failure;
+use surely_base::{Budget, Failure};
 use surely_ir::program::{Block, Program, Statement, StatementKind, walk};
 use surely_ir::{BinaryOp, Expr, Type, UnaryOp, VarId};
 
@@ -11,19 +11,20 @@ use super::{
 };
 
 /// Replaces the observations of a program by a loop that runs it until none is violated.
-pub fn to_loop(original: &Program) -> Result<Transformed, Failure> {
-    without_observations(original, || repeated(original))
+pub fn to_loop(original: &Program, budget: &Budget) -> Result<Transformed, Failure> {
+    without_observations(original, || repeated(original, budget))
 }
 
-fn repeated(original: &Program) -> Result<Transformed, Failure> {
+fn repeated(original: &Program, budget: &Budget) -> Result<Transformed, Failure> {
     let mut program = original.clone();
     let (mut saving, mut round) = (Vec::new(), Vec::new());
     let returns = walk(&original.body).any(|statement| matches!(statement.kind, StatementKind::Return(_)));
-    let is_carried = |&id: &VarId| {
+    for id in written(&original.body) {
+        budget.check()?;
         let mut stale = [id].into();
-        returns || stale_read(&original.body, &mut stale).is_some() || !stale.is_empty()
-    };
-    for id in written(&original.body).into_iter().filter(is_carried) {
+        if !returns && stale_read(&original.body, &mut stale).is_none() && stale.is_empty() {
+            continue;
+        }
         let variable = original.variable(id);
         let mut start = Expr::literal(variable.initial.clone());
         if variable.declared {

@@ -37,7 +37,7 @@ fn fractions_keep_their_ties() {
     assert_covers(prices, "Pr[price = 100]", 20.0 / 64.0, &[]);
     assert_covers(prices, "Pr[price > 100]", 22.0 / 64.0, &[]);
     assert_covers("x := unif(3, 3) / 10; xs := [x, 0.6]", "E[x div 0.1 + floor(10 * sum(xs))]", 12.0, &[]);
-    assert_covers("x := unif(1, 1) - 1e-15; y := 1 - 1e-15", "Pr[y < 1]", 1.0, &[]);
+    assert_covers("x := unif(1, 1) - 1e-15; y := 1 - 1e-15", "Pr[x < 1 & y < 1]", 1.0, &[]);
     let rows = sample("x := unif(0, 1) / 3 + unif(0, 2) / 6", &["-q", "Dist[x]", "-n", "1000"]).results();
     assert_eq!(rows.len(), 5);
 }

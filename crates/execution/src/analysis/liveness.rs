@@ -44,7 +44,7 @@ impl Liveness {
         let mut boundaries = FixedBitSet::with_capacity(nodes);
         boundaries.extend((1..nodes).filter(starts_step));
         let (shortcut, idle) = ((0..nodes).map(NodeId::new).collect(), FixedBitSet::with_capacity(nodes));
-        let mut this = Liveness { live: vec![empty.clone(); nodes], shortcut, idle, boundaries };
+        let mut this = Liveness { live: flow.empty_sets(budget)?, shortcut, idle, boundaries };
         let reads = |step: &Step| step.expressions().into_iter().flat_map(|expr| expr.variables()).collect();
         let reads: Vec<Vec<VarId>> = analysis.steps().map(|(_, step)| reads(step)).collect();
         let (mut contended, mut moved) = (empty.clone(), true);

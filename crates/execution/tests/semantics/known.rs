@@ -65,7 +65,7 @@ fn faults_are_reported_in_variables_of_which_only_moments_are_kept() {
 #[test]
 fn a_distribution_that_its_condition_makes_finite_is_exact() {
     check("n := geometric(1/2)", &[("Dist[n | n < 2]", "2/3"), ("MPE[n, 2 * n | n > 0, n <= 3]", "4/7")]);
-    check("n := geometric(1/2); { n := n + 1 } [] { skip }", &[("Distmax[n | n < 2]", "2/3")]);
+    check("{ n := geometric(1/2) } [] { n := geometric(1/4) }", &[("Distmin[n | n < 2]", "4/7")]);
 }
 
 #[test]

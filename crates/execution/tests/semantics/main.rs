@@ -18,8 +18,8 @@ struct Subject {
 
 impl Subject {
     fn new(text: &str) -> Subject {
-        let unit =
-            surely_pgcl::load(&Sources::default().add("program", text), &[]).unwrap_or_else(|e| panic!("{e}\n{text}"));
+        let unit = surely_pgcl::load(&Sources::default().add("program", text), &[], &Budget::unlimited())
+            .unwrap_or_else(|e| panic!("{e}\n{text}"));
         Subject { engine: Operational::new(unit.program.clone(), &Budget::unlimited()).unwrap(), unit, fair: false }
     }
 

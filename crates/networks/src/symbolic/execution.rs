@@ -1,10 +1,12 @@
 //! Statements on terms. Loops are unrolled until no value that their guard may have says to go on.
 
+use std::collections::BTreeSet;
+
 use surely_base::{Failure, Span};
 use surely_ir::program::{Law, Loop, ProcId, Program, Statement, StatementKind};
 use surely_ir::{Domain, Expr, FaultKind, Value};
 
-use super::{Status, Symbolic, Term};
+use super::{Scrutiny, Status, Symbolic, Term};
 
 /// The most rounds of one loop, the most that may hang on chance, and the most nested calls.
 const MOST_ROUNDS: usize = 1 << 22;
@@ -134,8 +136,17 @@ impl Run<'_> {
         self.join(bypass, &elsewhere)
     }
 
+    /// Notes which expressions are about to be evaluated, if a fault is to show their variables.
+    fn announce<'e>(&mut self, expressions: impl FnOnce() -> Vec<&'e Expr>) {
+        if self.state.scrutiny == Scrutiny::States {
+            let read: BTreeSet<_> = expressions().into_iter().flat_map(Expr::variables).collect();
+            self.state.reading = read.into_iter().collect();
+        }
+    }
+
     fn statement(&mut self, statement: &Statement) -> Result<(), Failure> {
         let span = statement.span;
+        self.announce(|| statement.kind.expressions());
         match &statement.kind {
             StatementKind::Abort => self.state.follow(Status::Diverged.term())?,
             StatementKind::Assign(target, value) => {
@@ -210,6 +221,7 @@ impl Run<'_> {
         self.guarded(|run, bypasses| {
             for _ in 0..MOST_ROUNDS {
                 run.sequence(&inner.head, bypasses)?;
+                run.announce(|| vec![&inner.guard]);
                 let guard = run.state.evaluate(&inner.guard)?;
                 if !run.enter(guard, bypasses)? {
                     return Ok(());
@@ -260,7 +272,7 @@ impl Run<'_> {
                 Status::Returned.value()
             }
             None if self.calls.last() == Some(&true) => {
-                self.state.status_of(FaultKind::Undefined("the result of a call that ends without a value").at(span))
+                self.state.status_of(FaultKind::Undefined("the result of a call that ends without a value"), span)
             }
             None => Status::Returned.value(),
         };

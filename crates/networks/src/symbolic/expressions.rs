@@ -121,6 +121,7 @@ impl Domain for Symbolic {
                     candidates.try_fold(first, |so_far, (here, item)| self.merge(here, item, &so_far))
                 }
             },
+            (BinaryOp::Monus, ..) => self.monus(&left, &right, span),
             (BinaryOp::Concat, ..) => self.concatenate(&left, &right, span),
             (BinaryOp::In, _, Term::List(items)) => {
                 let each = items.iter().map(|item| self.equal(&left, item, span)).collect::<Result<Vec<_>, _>>()?;

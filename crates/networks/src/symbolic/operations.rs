@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 use surely_base::{Failure, Quantity, Rational, Span};
 use surely_circuits::{Table, Variable, Weight};
 use surely_ir::program::Law;
-use surely_ir::{FaultKind, Value};
+use surely_ir::{BinaryOp, Doubt, FaultKind, Value};
 
 use super::term::Function;
-use super::{Status, Symbolic, Term};
+use super::{Incident, Scrutiny, Status, Symbolic, Term};
 
 /// The bytes that a row takes, at most, while its table is made.
 const ROW_BYTES: usize = 64;
@@ -137,9 +137,38 @@ impl Symbolic {
     /// Makes the run fault in some rows of the operands.
     fn raise(&mut self, operands: &Operands, faults: Vec<(usize, FaultKind)>, span: Span) -> Result<(), Failure> {
         let mut statuses = vec![Status::Running.value(); operands.sizes.iter().map(|&size| size as usize).product()];
-        faults.into_iter().for_each(|(row, fault)| statuses[row] = self.status_of(fault.at(span)));
+        faults.into_iter().for_each(|(row, fault)| statuses[row] = self.status_of(fault, span));
         let status = self.tabulate(operands, statuses)?;
         self.follow(status)
+    }
+
+    /// Notes a doubt in the rows of the operands that pass a test.
+    fn doubt(
+        &mut self,
+        operands: &Operands,
+        (doubt, span): (Doubt, Span),
+        test: impl Fn(&[&Value]) -> bool,
+    ) -> Result<(), Failure> {
+        self.has_doubts = true;
+        if self.scrutiny != Scrutiny::Doubts {
+            return Ok(());
+        }
+        let (doubtful, mut statuses) = (self.status_for(Incident::Doubt(doubt, span)), Vec::new());
+        operands.for_each(|_, values| {
+            statuses.push(if test(values) { doubtful.clone() } else { Status::Running.value() });
+            Ok(())
+        })?;
+        let status = self.tabulate(operands, statuses)?;
+        self.follow(status)
+    }
+
+    /// A difference that stops at 0.
+    pub(super) fn monus(&mut self, left: &Term, right: &Term, span: Span) -> Result<Term, Failure> {
+        if left.results().iter().min() < right.results().iter().max() {
+            let operands = self.operands(&[left, right])?;
+            self.doubt(&operands, (Doubt::Truncated, span), |both| both[0] < both[1])?;
+        }
+        self.operate(BinaryOp::Monus, left, right, span)
     }
 
     /// The term with the given result in each row of the operands.
@@ -180,15 +209,18 @@ impl Symbolic {
         }
         let operands = self.operands(&law.parameters())?;
         let (mut table, mut results) = (Table::new(&operands.parents, 0), Distinct::default());
-        let (mut faults, mut row) = (Vec::new(), 0);
+        let (mut faults, mut row, mut rescaled) = (Vec::new(), 0, false);
         operands.for_each(|given, values| {
             let mut masses = match instance(law, values).outcomes(0) {
                 Ok(outcomes) if outcomes.rest.is_some() => {
                     return Err(Failure::Refused("a draw has too many outcomes".into()));
                 }
-                Ok(outcomes) => Vec::from_iter(
-                    outcomes.masses.into_iter().map(|(value, mass)| (results.insert_full(value).0, mass)),
-                ),
+                Ok(outcomes) => {
+                    rescaled |= outcomes.rescaled;
+                    Vec::from_iter(
+                        outcomes.masses.into_iter().map(|(value, mass)| (results.insert_full(value).0, mass)),
+                    )
+                }
                 Err(fault) => {
                     faults.push((row, fault));
                     vec![(0, Quantity::ONE)]
@@ -208,6 +240,10 @@ impl Symbolic {
         })?;
         if !faults.is_empty() {
             self.raise(&operands, faults, span)?;
+        }
+        if rescaled {
+            let test = |values: &[&Value]| instance(law, values).outcomes(0).is_ok_and(|outcomes| outcomes.rescaled);
+            self.doubt(&operands, (Doubt::Rescaled, span), test)?;
         }
         results.extend(results.is_empty().then_some(Value::Int(0)));
         Ok(Term::of(self.network.add(table), results.into_iter().collect()))

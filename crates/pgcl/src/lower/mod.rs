@@ -13,13 +13,13 @@ mod types;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use surely_base::{Diagnostic, Span};
+use surely_base::{Budget, Definition, Diagnostic, Failure, Span};
 use surely_ir::program::{Block, ProcId, Program, Role, Statement, StatementKind, Variable};
 use surely_ir::query::Named;
 use surely_ir::{Expr, Type, VarId};
 
 use crate::syntax::{File, Name, Term};
-use crate::{Definition, Symbol, Unit};
+use crate::{Symbol, Unit};
 use scope::{Meaning, Scope};
 use types::Inference;
 
@@ -87,24 +87,29 @@ pub(crate) struct Lowerer<'a> {
     unfolding: Vec<String>,
     /// The variables that receive what the main program returns.
     results: Vec<VarId>,
+    /// Limits the work on a whole file. A query needs none.
+    budget: Option<&'a Budget>,
 }
 
 /// Lowers a file, with values for some of its constants, parameters and declared variables.
-pub(crate) fn file(file: File, given: Vec<(String, Term)>) -> Lowered<Unit> {
+pub(crate) fn file(file: File, given: Vec<(String, Term)>, budget: &Budget) -> Result<Unit, Failure> {
     let mut constants = FxHashMap::default();
     for (name, definition) in &file.constants {
         let value = given.iter().rfind(|(known, _)| *known == name.text).map(|(_, term)| term).or(definition.as_ref());
         if constants.insert(name.text.clone(), (name.clone(), value.cloned())).is_some() {
-            return Err(twice(name));
+            return Err(twice(name).into());
         }
     }
     let (file, constants, mut types) = (Arc::new(file), Arc::new(constants), Inference::default());
     loop {
         let mut program = Program::default();
         let mut context = Context { file: file.clone(), constants: constants.clone(), types, ..Context::default() };
-        let result = Lowerer::new(&mut program, &mut context).whole(&file, &given);
+        let result = Lowerer { budget: Some(budget), ..Lowerer::new(&mut program, &mut context) }.whole(&file, &given);
+        if result.is_err() {
+            budget.check()?;
+        }
         if !context.types.next_round(result.is_err()) {
-            return result.map(|()| Unit { program, context });
+            return Ok(result.map(|()| Unit { program, context })?);
         }
         types = context.types;
     }
@@ -149,6 +154,7 @@ impl<'a> Lowerer<'a> {
             instances: FxHashMap::default(),
             unfolding: Vec::new(),
             results: Vec::new(),
+            budget: None,
         }
     }
 

@@ -1,13 +1,13 @@
 //! The front end on small texts: how they are read, and what is said about bad ones.
 
-use surely_base::{Diagnostic, Sources};
+use surely_base::{Budget, Failure, Sources, Stop};
 use surely_ir::program::{StatementKind, walk};
 use surely_ir::query::QueryKind;
 use surely_ir::{Type, Value};
 use surely_pgcl::{Symbol, Unit, Want};
 
-fn load(text: &str) -> Result<Unit, Diagnostic> {
-    surely_pgcl::load(&Sources::default().add("test", text), &[])
+fn load(text: &str) -> Result<Unit, Failure> {
+    surely_pgcl::load(&Sources::default().add("test", text), &[], &Budget::unlimited())
 }
 
 /// The value of an expression in the initial state of a program.
@@ -130,4 +130,12 @@ fn the_first_line_may_hold_arguments() {
         surely_pgcl::arguments("// ARGS: --pre \"[x=1]*\\\\infty\" --k 2\nnat x"),
         ["--pre", "[x=1]*\\infty", "--k", "2"]
     );
+}
+
+#[test]
+fn loading_ends_with_its_budget() {
+    let budget = Budget::unlimited();
+    budget.interrupt();
+    let loaded = surely_pgcl::load(&Sources::default().add("test", "x := 1"), &[], &budget);
+    assert!(matches!(loaded, Err(Failure::Stopped(Stop::Interrupted))));
 }

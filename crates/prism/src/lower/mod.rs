@@ -11,7 +11,7 @@ mod term;
 pub(crate) use function::is_function;
 pub use model::ModelFile;
 pub(crate) use model::model;
-pub use scope::{Definition, Scope};
+pub use scope::Scope;
 use surely_base::{Diagnostic, Failure, Span};
 
 type Lowered<T> = Result<T, Failure>;

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use surely_base::{Diagnostic, Failure, Span};
+use surely_base::{Definition, Diagnostic, Failure, Span};
 use surely_ir::model::{Model, Range};
 use surely_ir::property::{Formula, FormulaKind};
 use surely_ir::{Expr, Type, VarId};
@@ -25,17 +25,6 @@ pub struct Scope {
     pub(super) rewards: Vec<Option<String>>,
     pub(super) actions: Vec<String>,
     pub(super) renaming: Renaming,
-}
-
-/// A declared name, for an editor.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Definition {
-    /// The name, without quotes.
-    pub name: String,
-    /// What it names, such as `constant` or `module`.
-    pub kind: &'static str,
-    /// The name in its declaration.
-    pub span: Span,
 }
 
 /// The replacements in force inside a copied module. They reach into the formulas that it uses.
@@ -113,7 +102,7 @@ impl Scope {
     }
 
     pub(super) fn note(&mut self, name: &Name, kind: &'static str) {
-        self.definitions.push(Definition { name: name.text.clone(), kind, span: name.span });
+        self.definitions.push(Definition { name: name.text.clone(), detail: kind.to_owned(), span: name.span });
     }
 
     fn insert(&mut self, key: String, name: &Name, kind: &'static str, entry: Entry) -> Lowered<()> {

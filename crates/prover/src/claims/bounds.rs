@@ -283,7 +283,7 @@ impl Session<'_> {
     fn by_checker(&mut self, goal: &mut Goal) -> Attempt<Decision> {
         let Some((query, _)) = &goal.query else { return Ok(Decision::Open) };
         let flow = Flow::new(self.program);
-        let live = flow.liveness(query.kind.expressions().into_iter().flat_map(Expr::variables));
+        let live = flow.liveness(query.kind.expressions().into_iter().flat_map(Expr::variables), &self.budget)?;
         let is_input = |id: &VarId| {
             self.program
                 .variables

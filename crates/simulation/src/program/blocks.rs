@@ -6,7 +6,7 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use surely_base::number::rational::ratio;
-use surely_base::{Diagnostic, Failure, Span};
+use surely_base::{Budget, Diagnostic, Failure, Span};
 use surely_ir::program::{Flow, Law, Node, NodeId, ProcId, Program, Role, StatementKind, Step, Variable};
 use surely_ir::{BinaryOp, Comprehension, Expr, Type, UnaryOp, VarId};
 
@@ -15,10 +15,10 @@ use super::expressions::Writer;
 use super::rounding::Fits;
 use super::{Mode, Reading};
 
-pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode) -> Result<Code, Failure> {
+pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode, budget: &Budget) -> Result<Code, Failure> {
     refuse_what_cannot_run(program, mode.uniform)?;
     let flow = Flow::new(program);
-    let live = flow.liveness(readings.iter().filter_map(Reading::expr).flat_map(Expr::variables));
+    let live = flow.liveness(readings.iter().filter_map(Reading::expr).flat_map(Expr::variables), budget)?;
     let mut arrivals = vec![0u32; flow.nodes.len()];
     flow.nodes.iter().flat_map(|node| node.step.successors()).for_each(|next| arrivals[next.index()] += 1);
     let (mut shapes, mut variables, mut made_up) = (FxHashMap::default(), flow.variables.clone(), FxHashMap::default());
@@ -27,7 +27,7 @@ pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode) -> Re
         let (writer, code) = (Writer::new(shapes, fits, readings.len()), Code { variables, ..Code::default() });
         let (flow, live, arrivals, places) = (&flow, &live[..], &arrivals[..], Default::default());
         let mut pass = Pass { program, mode, flow, live, arrivals, readings, writer, code, places, made_up };
-        pass.run();
+        pass.run(budget)?;
         if !pass.writer.widened {
             return Ok(Code { slots: pass.writer.slots, registers: pass.writer.most_registers, ..pass.code });
         }
@@ -89,9 +89,10 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn run(&mut self) {
+    fn run(&mut self, budget: &Budget) -> Result<(), Failure> {
         self.places.insert(Place::Start);
         while let Some(&place) = self.places.get_index(self.code.blocks.len()) {
+            budget.check()?;
             let first = match place {
                 Place::Start => self.start(),
                 Place::At(node) => node,
@@ -114,6 +115,7 @@ impl Pass<'_> {
                 exit,
             });
         }
+        Ok(())
     }
 
     fn block(&mut self, place: Place) -> BlockId {

@@ -24,7 +24,7 @@ mod runner;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexSet;
-use surely_base::{Datum, Failure, Sources, Span};
+use surely_base::{Budget, Datum, Failure, Sources, Span};
 use surely_ir::program::Program;
 use surely_ir::{Expr, Type, Value};
 use surely_sampling::{Column, Experiment, Simulator};
@@ -77,12 +77,18 @@ pub struct Compiled {
 
 impl Compiled {
     /// Compiles a program.
-    pub fn new(program: &Program, readings: Vec<Reading>, mode: Mode, sources: &Sources) -> Result<Compiled, Failure> {
+    pub fn new(
+        program: &Program,
+        readings: Vec<Reading>,
+        mode: Mode,
+        sources: &Sources,
+        budget: &Budget,
+    ) -> Result<Compiled, Failure> {
         let mut program = program.clone();
         if !mode.traced {
             flatten::flatten(&mut program);
         }
-        let code = blocks::compile(&program, &readings, mode)?;
+        let code = blocks::compile(&program, &readings, mode, budget)?;
         let (tables, flaws) = readings.iter().map(|_| Default::default()).unzip();
         Ok(Compiled { code, readings, tables, flaws, sources: sources.clone() })
     }

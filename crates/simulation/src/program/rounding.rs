@@ -5,6 +5,7 @@
 //! Numbers from continuous draws have no ties, and are spared that work.
 
 use rustc_hash::FxHashMap;
+use surely_base::Rational;
 use surely_ir::program::{Flow, Law, Program, Step};
 use surely_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, Value, VarId};
 
@@ -16,7 +17,7 @@ pub(super) enum Fit {
     Nearest,
     /// The number is a fraction, and the double has been rounded more than once.
     Drifted,
-    /// The number is continuous or irrational.
+    /// The number is continuous or irrational, or is meant to be very near a short decimal.
     Loose,
 }
 
@@ -75,7 +76,7 @@ impl Fits {
         let operands = expr.descend(|| self.worst(expr.kind().children()));
         let fit = match expr.kind() {
             _ if !is_real(expr) => Fit::Nearest,
-            ExprKind::Constant(Value::Enclosed(_)) => Fit::Loose,
+            ExprKind::Constant(value) if is_fine(value) => Fit::Loose,
             ExprKind::Variable(id) => self.variables.get(id).copied().unwrap_or_default(),
             ExprKind::Unary(UnaryOp::Exp | UnaryOp::Log | UnaryOp::Sqrt, _) => Fit::Loose,
             ExprKind::Binary(BinaryOp::Div, left, right) if !is_real(left) && !is_real(right) => Fit::Nearest,
@@ -92,6 +93,19 @@ impl Fits {
 fn worsen(known: &mut Fit, fit: Fit) -> bool {
     let worst = fit.max(*known);
     std::mem::replace(known, worst) != worst
+}
+
+/// Whether a constant is irrational, or would be taken for a short decimal that it is not, as `1 - 1e-15` would.
+fn is_fine(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().any(is_fine),
+        Value::Fraction(number) => {
+            let millionths = &**number * Rational::from(1_000_000);
+            let offset = (&millionths - Rational::from(millionths.round())).to_f64().value();
+            !millionths.is_int() && offset.abs() < 1e-5
+        }
+        other => matches!(other, Value::Enclosed(_)),
+    }
 }
 
 /// Whether an expression is a real number, or a list of those at any depth.

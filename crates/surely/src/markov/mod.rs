@@ -111,8 +111,7 @@ impl Subject for Markov {
     }
 
     fn definitions(&self) -> Vec<Definition> {
-        let declared = self.properties.scope().definitions().iter();
-        declared.map(|it| Definition { name: it.name.clone(), detail: it.kind.to_owned(), span: it.span }).collect()
+        self.properties.scope().definitions().to_vec()
     }
 
     fn export(&mut self, exporter: &mut Exporter<'_>, job: &mut Job) -> Result<(), Failure> {

@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-use surely_base::{Answer, Failure};
+use surely_base::{Answer, Diagnostic, Failure};
 use surely_execution::Standing;
 use surely_ir::program::Program;
 use surely_ir::query::{Query, answer};
@@ -72,6 +72,11 @@ impl Circuit {
             attempt(LAST_EFFORT);
         }
         found.into_inner().or(explored).expect("one of the two has run")
+    }
+
+    /// What the circuit has found suspect.
+    pub(super) fn warnings(&self) -> &[Diagnostic] {
+        if let Circuit::Ready(compiled) = self { compiled.warnings() } else { &[] }
     }
 
     fn answer(&mut self, program: &Program, query: &Query, effort: usize, settings: &Settings) -> Answers {

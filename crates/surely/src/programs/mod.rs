@@ -33,7 +33,8 @@ impl Loaded {
     pub(crate) fn load(input: &Input, job: &mut Job) -> Result<Loaded, Failure> {
         let source = input.text.register(job.sources());
         let given = |(name, value): &(String, String)| (name.clone(), job.sources().add(format!("<{name}>"), value));
-        let unit = surely_pgcl::load(&source, &input.constants.iter().map(given).collect::<Vec<_>>())?;
+        let constants: Vec<_> = input.constants.iter().map(given).collect();
+        let unit = surely_pgcl::load(&source, &constants, &job.settings.budget)?;
         Ok(Loaded { unit, input: input.clone(), operational: None, circuit: Default::default() })
     }
 
@@ -88,11 +89,7 @@ impl Subject for Loaded {
     }
 
     fn definitions(&self) -> Vec<Definition> {
-        self.unit
-            .definitions()
-            .into_iter()
-            .map(|it| Definition { name: it.name, detail: it.detail, span: it.span })
-            .collect()
+        self.unit.definitions()
     }
 
     fn scheduler(&mut self, query: &str, job: &mut Job) -> Result<Scheduler, Failure> {

@@ -21,7 +21,7 @@ impl Loaded {
     /// Answers by exploring states, unless the circuit is faster.
     fn on_final_states(&mut self, query: &Query, all: &[Query], job: &mut Job) -> Result<Vec<Answer>, Failure> {
         let (settings, program) = (job.settings, &self.unit.program);
-        self.circuit.answer_or((program, query), settings, |rival| {
+        let answers = self.circuit.answer_or((program, query), settings, |rival| {
             let operational = match &mut self.operational {
                 Some(operational) => operational,
                 empty => empty.insert(Operational::new(program.clone(), &settings.budget)?),
@@ -38,6 +38,8 @@ impl Loaded {
             job.report.states = job.report.states.max(states.map(|states| states as u128));
             job.warn(warnings);
             answers
-        })
+        });
+        job.warn(self.circuit.warnings().iter().cloned());
+        answers
     }
 }

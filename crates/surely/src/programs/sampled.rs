@@ -44,7 +44,7 @@ pub(super) fn study(
                 "a run under a scheduler has no trace; `surely export` draws them all".into(),
             ));
         }
-        None => Box::new(Compiled::new(program, readings.list, mode, job.sources())?),
+        None => Box::new(Compiled::new(program, readings.list, mode, job.sources(), &job.settings.budget)?),
     };
     Ok(Study { experiment: Some(experiment), questions, draws })
 }

@@ -33,12 +33,13 @@ impl Model {
             let (program, budget) = (&loaded.unit.program, &settings.budget);
             let transformed = match transformation {
                 Transformation::Hoist => transform::hoist(program, &|rows| solve(rows, budget), budget),
-                Transformation::ToLoop => transform::to_loop(program),
+                Transformation::ToLoop => transform::to_loop(program, budget),
                 Transformation::ToObserve => transform::to_observe(program, budget),
             };
             let text = loaded.text(&transformed?, job);
-            match surely_pgcl::load(&job.sources().add("<transformed>", &text), &[]) {
+            match surely_pgcl::load(&job.sources().add("<transformed>", &text), &[], budget) {
                 Ok(_) => Ok(text),
+                Err(Failure::Stopped(stop)) => Err(stop.into()),
                 Err(error) => Err(Failure::Refused(format!(
                     "the transformed program has no form in the source language: {error}"
                 ))),

@@ -115,6 +115,28 @@ fn a_circuit_gives_what_the_states_give() {
 }
 
 #[test]
+fn a_circuit_warns_and_blames_as_the_states_do() {
+    for (text, query, expected) in [
+        ("nat n; n := unif(0, 2); n := n - 1", "E[n]", "counts as 0"),
+        ("nat n; n := unif(0, 2)", "E[n - 1]", "counts as 0"),
+        ("nat n; n := unif(0, 2); if (n > 0) { n := n - 1 }", "E[n - 1 | n > 0]", ""),
+        ("n := categorical([0.333333, 0.333333, 0.333333])", "E[n]", "rescaled"),
+        ("n := 1; if (n = 0) { n := categorical([0.333333, 0.666666]) }", "E[n]", ""),
+        ("a := unif(0, 3); b := 5 - a; if (a > 0) { c := b / (a * a - 2 * a) }", "E[c]", "where a = 2, b = 3"),
+        ("a := unif(1, 3); for i in 1..3 { a := a + 1 } xs := [a, 0]; y := xs[a - 4]", "E[y]", "a = 6, xs = [6, 0]"),
+        ("a := unif(0, 3)", "E[1 / (a - 2)]", "where a = 2"),
+    ] {
+        for engine in [Engine::Explicit, Engine::Symbolic] {
+            let report =
+                load(Pgcl, text).unwrap().check(&[query], &Settings { engine, ..Settings::default() }).unwrap();
+            let warnings = report.warnings.iter().map(|warning| warning.message.clone());
+            let said: String = warnings.chain(report.errors.iter().map(|error| error.render(false))).collect();
+            assert!(said.contains(expected) && said.is_empty() == expected.is_empty(), "{engine:?}: {said}\n{text}");
+        }
+    }
+}
+
+#[test]
 fn many_live_variables_get_a_circuit_unasked() {
     let text = "coins := [bernoulli(1/2) for i in 1..50]; observe sum(coins) = 10;";
     assert_eq!(

@@ -40,6 +40,7 @@ fn results_are_simplified() {
         ("real m; y := gaussian(m, 2)", "y^2", "m^2 + 4"),
         ("k := geometric(1/4); j := poisson(k)", "j", "3"),
         ("proc twice(a) { return 2 * a } int x; x := twice(twice(x))", "x", "4 * x"),
+        ("nat n; x := flip(exp(-1))", "x * n", "n * exp(-1)"),
         ("s := 0; for i in 1..4 { s := s + i * bernoulli(1/2) }", "s", "5"),
     ] {
         assert_eq!(printed(text, &PreExpectation::new(post)), expected, "{text}");

@@ -120,6 +120,19 @@ fn termination_is_proved_or_refuted() {
 }
 
 #[test]
+fn a_claim_that_is_left_to_check_is_never_proved_unseen() {
+    judge("par i in 1..2 { tick(-1) }", &["ert >= 0 -", "ert >= -2 +"]);
+    judge("x := 0; par i in 1..2 { x := i }", &["wp[[x = 0]] <= 1 +"]);
+    doubt("x := 0; par i in 1..2 { x := i / x }", "wp[[x = 0]] <= 1");
+}
+
+#[test]
+fn an_irrational_constant_equals_itself() {
+    judge("x := flip(exp(-1))", &["wp[x] <= exp(-1) +", "wp[x] >= exp(-1) +", "wp[x] <= 0.3678 -", "wp[x] <= 0.368 +"]);
+    judge("const P := 1 / sqrt(2); x := flip(P); y := flip(P)", &["wp[x & y] <= P * P +", "wp[x] <= 0.7 -"]);
+}
+
+#[test]
 fn procedures_are_inlined_or_summarised() {
     judge("proc die() { return unif(1, 6) } nat x; x := x + die() + die()", &["wp[x] <= x + 7 +", "wp[x] >= x + 7 +"]);
     let branching = |p| format!("proc tree() {{ tick(1); {{ tree(); tree() }} [{p}] {{ skip }} }} tree()");

@@ -93,6 +93,16 @@ fn an_atomic_block_is_transformed_like_any_other() {
 }
 
 #[test]
+fn irrational_constants_are_written_as_they_were_read() {
+    let text = "nat x; nat y; x := bernoulli(1 - exp(-1)); observe x = 1 || flip(1/2); r := x * (sqrt(5) % 2) + (x + (1 - log(9)))";
+    for transformation in [Transformation::Hoist, Transformation::ToLoop] {
+        let result = transformed(text, [0, 0], transformation).unwrap();
+        let [truth, found] = [text, &result].map(|text| values(text, [0, 0], &["E[r]"])[0].enclosure().unwrap());
+        assert!(found.meets(1e-5) && truth.lo <= found.hi && found.lo <= truth.hi, "{result}");
+    }
+}
+
+#[test]
 fn a_side_condition_that_fails_is_named() {
     for (body, transformation, reason) in [
         ("{ x := 1 } [] { x := 2 }; observe x > y", Transformation::Hoist, "scheduler"),

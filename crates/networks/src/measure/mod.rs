@@ -1,16 +1,18 @@
 //! Answers from a network: the expressions of a query become variables, and its conditions become evidence.
 
+mod incidents;
+
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use surely_base::{Accuracy, Budget, Datum, Failure, Interval, Quantity, Wide};
+use surely_base::{Accuracy, Budget, Datum, Diagnostic, Failure, Interval, Quantity, Wide};
 use surely_circuits::{Condition, Network, Variable, minimal_conflict};
-use surely_ir::program::{Program, StatementKind};
+use surely_ir::program::Program;
 use surely_ir::query::{Joint, Measure, heaviest};
 use surely_ir::{BinaryOp, Domain, Expr, ExprKind, UnaryOp, Value};
 
 use crate::Column;
-use crate::symbolic::{Status, Symbolic, Term};
+use crate::symbolic::{Scrutiny, Status, Symbolic, Term};
 
 /// Up to this many joint values, the most probable one is found by listing them, which settles ties exactly.
 const FEW_ROWS: usize = 1 << 10;
@@ -23,6 +25,9 @@ pub struct Compiled {
     /// How the run ends, where that is not with a fault.
     end: Term,
     has_ticks: bool,
+    /// The names under which a fault shows the variables of a program.
+    names: Vec<Option<String>>,
+    warnings: Vec<Diagnostic>,
     /// The terms and statuses of the expressions that queries have had.
     terms: FxHashMap<Expr, (Term, Term)>,
     /// What is known of the probabilities of conjunctions.
@@ -38,6 +43,8 @@ impl Compiled {
             state,
             columns,
             has_ticks,
+            names: Vec::new(),
+            warnings: Vec::new(),
             terms: FxHashMap::default(),
             totals: FxHashMap::default(),
             marginals: FxHashMap::default(),
@@ -53,15 +60,26 @@ impl Compiled {
     ///
     /// Past about `effort` rows of tables the attempt ends with [`surely_base::Stop::Time`].
     pub fn of_program(program: &Program, effort: usize, budget: &Budget) -> Result<Compiled, Failure> {
-        let mut state = Symbolic::new(Network::default(), Vec::new(), effort, budget);
-        state.run(program)?;
-        let mut compiled =
-            Compiled::new(state, Vec::new(), program.find(|kind| matches!(kind, StatementKind::Tick(_))).is_some());
+        let mut compiled = Compiled::scrutinised(program, Scrutiny::None, effort, budget)?;
+        let again = |scrutiny| Compiled::scrutinised(program, scrutiny, effort, budget);
         let end = compiled.end.clone();
-        compiled.asking(effort, budget).rule_out_faults(&end, &[])?;
+        if let Err(failure) = compiled.asking(effort, budget).review(&end, &[], None) {
+            let is_fault = |failure: &Failure| matches!(failure, Failure::Input(_));
+            let with_state = is_fault(&failure).then(|| again(Scrutiny::States)?.reviewed(effort, budget));
+            return Err(with_state.and_then(Result::err).filter(is_fault).unwrap_or(failure));
+        }
+        if std::mem::take(&mut compiled.state.has_doubts) {
+            let warnings = again(Scrutiny::Doubts).and_then(|doubting| doubting.reviewed(effort, budget));
+            compiled.warnings = warnings.unwrap_or_default();
+        }
         compiled.end =
-            end.map(|end| if compiled.state.fault(end).is_some() { Status::Running.value() } else { end.clone() });
+            end.map(|end| if compiled.state.incident(end).is_some() { Status::Running.value() } else { end.clone() });
         Ok(compiled)
+    }
+
+    /// What was suspect in the runs, and in the queries so far.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
     /// The variables of a network or a table, in the order of their [`surely_ir::VarId`]s.
@@ -190,19 +208,12 @@ impl Asking<'_> {
             Some(known) => known.clone(),
             None => self.compiled.state.apart(|state| state.evaluate(expr))?,
         };
-        self.rule_out_faults(&status, given)?;
+        self.review(&status, given, Some(expr))?;
+        if std::mem::take(&mut self.compiled.state.has_doubts) {
+            self.review_doubts(expr, given)?;
+        }
         self.compiled.terms.insert(expr.clone(), (term.clone(), status));
         Ok(term)
-    }
-
-    fn rule_out_faults(&mut self, status: &Term, given: &[Condition]) -> Result<(), Failure> {
-        if status.results().iter().all(|status| self.compiled.state.fault(status).is_none()) {
-            return Ok(());
-        }
-        let rows = self.rows(std::slice::from_ref(status), given, Accuracy::default())?;
-        rows.iter()
-            .find_map(|(status, _)| self.compiled.state.fault(&status[0]))
-            .map_or(Ok(()), |fault| Err(fault.clone().into()))
     }
 
     /// The distinct variables that some terms are functions of, and the terms as functions of just those.
