@@ -59,6 +59,11 @@ impl Evaluation<'_> {
         Ok(self.in_semiring(readings, watch, budget).ok().flatten().map_or(bounds, exactly))
     }
 
+    /// Whether the values are likely to take no more than `effort` operations on short fractions.
+    pub(crate) fn has_short_fractions(&self, effort: usize, budget: &Budget) -> Result<bool, Stop> {
+        Ok(self.in_semiring(&[], short_estimates(2 * effort), budget)?.is_some())
+    }
+
     fn in_floats(&self, readings: &[Reading], budget: &Budget) -> Result<Vec<Quantity>, Stop> {
         let representable = self.weights.iter().all(|weight| size_in_bits(weight) < 900);
         let plain = if representable { self.in_semiring(readings, is_safe, budget)? } else { None };
@@ -103,7 +108,7 @@ pub(crate) fn is_safe(value: &f64, _terms: usize) -> bool {
 }
 
 /// Objects once the work on fractions passes `effort`.
-pub(crate) fn short_fractions(mut effort: usize) -> impl Watch<Rational> {
+fn short_fractions(mut effort: usize) -> impl Watch<Rational> {
     move |value: &Rational, terms| spend(&mut effort, size_in_bits(value), terms)
 }
 
@@ -153,6 +158,12 @@ impl Semiring for Length {
 pub(crate) struct Roundings(u32);
 
 impl Roundings {
+    /// The least float that may stand for as much as `float` does, if both were computed with this many roundings.
+    pub(crate) fn least_rival(self, float: Wide) -> Wide {
+        let share = if self.0 == u32::MAX { f64::MIN_POSITIVE } else { 1.0 - 4.0 * f64::from(self.0) * f64::EPSILON };
+        float * Wide::from(share)
+    }
+
     /// Bounds on the true value of a float that was computed with this many roundings.
     pub(crate) fn enclose(self, float: Wide) -> Quantity {
         if self.0 == u32::MAX && float != Wide::ZERO {
