@@ -23,7 +23,8 @@ pub(super) fn holds(ground: &Ground, observed: usize, budget: &Budget) -> Result
         runs: Vec::with_capacity(ground.len()),
         bitmaps: Lists::default(),
     };
-    let (mut whole, mut part) = (Support::default(), Support::default());
+    let [mut whole, mut part, mut given] = [(); 3].map(|()| Support::default());
+    let (mut evidence, queries) = ground.roots.split_at(observed);
     for atom in 0..ground.len() {
         if atom % 1024 == 0 {
             budget.check()?;
@@ -38,11 +39,17 @@ pub(super) fn holds(ground: &Ground, observed: usize, budget: &Budget) -> Result
         }
         supports.runs.push(whole.run.clone());
         supports.bitmaps.push(whole.bitmap.iter().copied());
+        // Observations of one chain overlap at once, which is best seen before a set is kept for each of its links.
+        while let [next, later @ ..] = evidence
+            && next.atom().index() <= atom
+        {
+            if !supports.add(*next, &mut given) {
+                return Ok(false);
+            }
+            evidence = later;
+        }
     }
-    let (evidence, queries) = ground.roots.split_at(observed);
-    whole.clear();
-    Ok(evidence.iter().all(|&literal| supports.add(literal, &mut whole))
-        && queries.iter().all(|&query| supports.add(query, &mut whole.clone())))
+    Ok(queries.iter().all(|&query| supports.add(query, &mut given.clone())))
 }
 
 /// The sets of the atoms so far.

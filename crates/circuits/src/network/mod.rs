@@ -23,6 +23,14 @@ use crate::numbers::{Evaluation, Reading};
 /// Fractions are used unasked up to about this many operations on short ones. A question needs no backward pass.
 const EXACT_EFFORT: usize = 16_000;
 
+/// Without evidence, the marginals share a circuit only if they would take more products than this apart, as judged by
+/// so many of them.
+const SHARING_EFFORT: usize = 1 << 23;
+const SAMPLES: usize = 6;
+
+/// A question looks at this many tables for its ancestors in the time of one product.
+const TABLES_PER_PRODUCT: usize = 16;
+
 /// Variables over `0..size`, each with a distribution that depends on earlier ones.
 #[derive(Clone, Debug)]
 pub struct Network {
@@ -100,8 +108,17 @@ impl Network {
     ) -> Result<Option<Vec<Vec<Quantity>>>, Stop> {
         let prepare =
             |watched| Prepared::new(&self.tables, &Question { given, watched, ..Question::default() }, budget);
-        let apart = prepare(&of[..1])?.cost() * (of.len() + 1) as f64;
-        if apart <= (4 * EXACT_EFFORT) as f64 || apart == f64::INFINITY {
+        // Evidence makes the questions alike. Without it each has ancestors of its own, and often a short fraction.
+        let (step, worthwhile) =
+            if given.is_empty() { (of.len().div_ceil(SAMPLES), SHARING_EFFORT) } else { (of.len(), 4 * EXACT_EFFORT) };
+        if given.is_empty() && of.len() <= 8 * SAMPLES {
+            return Ok(None);
+        }
+        let search = (self.tables.len() / TABLES_PER_PRODUCT) as f64;
+        let efforts = of.iter().step_by(step).map(|one| Ok(prepare(std::slice::from_ref(one))?.cost() + search));
+        let efforts = efforts.collect::<Result<Vec<f64>, Stop>>()?;
+        let apart = efforts.iter().sum::<f64>() / efforts.len() as f64 * (of.len() + 1) as f64;
+        if apart <= worthwhile as f64 || apart == f64::INFINITY {
             return Ok(None);
         }
         let together = prepare(of)?;

@@ -129,7 +129,8 @@ impl Asking<'_> {
         if !variables.is_empty()
             && let Some(found) = self.compiled.state.network.marginals(&variables, &given, accuracy, self.budget)?
         {
-            self.compiled.totals.insert(given.clone(), found[0].iter().fold(Quantity::ZERO, |sum, part| &sum + part));
+            let total = found[0].iter().fold(Quantity::ZERO, |sum, part| &sum + part);
+            self.compiled.totals.insert(given.clone(), if given.is_empty() { Quantity::ONE } else { total });
             self.compiled.marginals.extend(variables.into_iter().map(|variable| (given.clone(), variable)).zip(found));
         }
         Ok(())

@@ -63,7 +63,7 @@ impl Subject for Loaded {
             }
         };
         let settings = job.settings;
-        let mut sharing = HashMap::<&Expr, Vec<&Expr>>::new();
+        let mut sharing = HashMap::<Option<&Expr>, Vec<&Expr>>::new();
         for (of, given) in queries.iter().filter_map(|(_, query)| conditioned(query.as_ref().ok()?)) {
             sharing.entry(given).or_default().extend(of);
         }
@@ -77,12 +77,13 @@ impl Subject for Loaded {
             };
             let budget = of_the_time(share);
             let mut asking = self.compiled.asking(usize::MAX, &budget);
-            if let Some((given, of)) = query.as_ref().ok().and_then(|query| sharing.remove_entry(conditioned(query)?.1))
+            if let Some((given, of)) =
+                query.as_ref().ok().and_then(|query| sharing.remove_entry(&conditioned(query)?.1))
             {
                 // Whatever goes wrong here will go wrong again for the query that it belongs to.
                 _ = asking.expect(
                     &of,
-                    given,
+                    given.unwrap_or(&Expr::literal(true)),
                     Accuracy { precision: settings.accuracy.precision / 4.0, ..settings.accuracy },
                 );
             }
@@ -120,13 +121,13 @@ impl Subject for Loaded {
     }
 }
 
-/// The event that a query is conditioned on, and the one expression that it asks about, if there is just one.
-fn conditioned(query: &Query) -> Option<(Option<&Expr>, &Expr)> {
+/// The one expression that a query asks about, if there is just one, and the event that it is conditioned on, if any.
+fn conditioned(query: &Query) -> Option<(Option<&Expr>, Option<&Expr>)> {
     use QueryKind::{Distribution, Expectation, MostProbable, Probability, Variance};
     match &query.kind {
-        Expectation(of, given) | Probability(of, given) | Variance(of, given) => Some((Some(of), given.as_ref()?)),
+        Expectation(of, given) | Probability(of, given) | Variance(of, given) => Some((Some(of), given.as_ref())),
         Distribution(of, given) | MostProbable(of, given) => {
-            Some(((of.len() == 1).then(|| &of[0].expr), given.as_ref()?))
+            Some(((of.len() == 1).then(|| &of[0].expr), given.as_ref()))
         }
         _ => None,
     }
@@ -156,7 +157,7 @@ fn bounded(asking: &mut Asking, query: &Query, stop: Stop, accuracy: Accuracy) -
 
 /// Says which observations contradict each other, where that is why an answer is undefined.
 fn name_conflict(asking: &mut Asking, query: &Query, answers: &mut [Answer], job: &Job) {
-    let Some((_, given)) = conditioned(query) else { return };
+    let Some((_, Some(given))) = conditioned(query) else { return };
     if let [Answer { outcome: Outcome::Number(Quantity::Undefined), notes, .. }] = answers {
         let texts: Option<Vec<_>> =
             asking.conflict(given).iter().map(|part| job.sources().excerpt(part.span())).collect();

@@ -153,3 +153,33 @@ fn impossible_evidence_is_named() {
     assert_eq!(fractions(&report), ["Undefined"]);
     assert!(report.answers[0].notes[0].ends_with(": Weather = dry, Umbrellas"));
 }
+
+/// A chain in which `x0 = a` is followed by `a` for ever and `x0 = b` by `b`, but for a small chance of leaving.
+fn chain(length: usize, start: &str) -> String {
+    let variable = |at: usize| format!("variable x{at} {{ type discrete [2] {{ a, b }}; }}\n");
+    let link = |at| format!("{}probability (x{at} | x{}) {{ (a) 0.9, 0.1; (b) 0.1, 0.9; }}\n", variable(at), at - 1);
+    format!("{}probability (x0) {{ table {start}; }}\n{}", variable(0), String::from_iter((1..length).map(link)))
+}
+
+#[test]
+fn a_lead_below_the_rounding_error_decides_the_most_probable_value() {
+    let (more, less) = ("0.50000000000000000001", "0.49999999999999999999");
+    let query = format!("MPE[{}]", Vec::from_iter((0..12).map(|at| format!("x{at}"))).join(", "));
+    for (start, winner) in [(format!("{more}, {less}"), "a"), (format!("{less}, {more}"), "b")] {
+        // The evidence says nothing, but keeps the whole chain in the circuit.
+        let text = chain(3000, &start)
+            + "variable seen { type discrete [2] { true, false }; } probability (seen | x2999) { default 0.3, 0.7; }";
+        let answer = check(Bif, &text, &[&query.replace(']', " | seen]")]).answers.remove(0);
+        assert!(answer.assignment.iter().all(|(_, value)| value.to_string() == winner), "{answer:?}");
+    }
+}
+
+#[test]
+fn all_marginals_of_a_long_chain_come_from_one_circuit() {
+    let answers = check(Bif, &chain(3000, "1, 0"), &[]).answers;
+    assert_eq!(answers.len(), 2 * 3000 - 1);
+    for at in [1, 2, 10, 2999] {
+        let (bounds, truth) = (answers[2 * at - 1].outcome.bounds().unwrap(), 0.5 + 0.8f64.powi(at as i32) / 2.0);
+        assert!((bounds.lo.to_f64() - truth).abs() < 1e-9 && (bounds.hi.to_f64() - truth).abs() < 1e-9, "x{at}");
+    }
+}
