@@ -15,15 +15,14 @@
 '$position'([_|Values], Before, Position, Value) :- Next is Before + 1, '$position'(Values, Next, Position, Value).
 
 '$unzip'([], [], []).
-'$unzip'([Pair|Pairs], [Value|Values], [Weight|Weights]) :-
-    '$weighted'(Pair, Value, Weight), '$unzip'(Pairs, Values, Weights).
+'$unzip'([Value:Weight|Pairs], [Value|Values], [Weight|Weights]) :- '$unzip'(Pairs, Values, Weights).
 
-% `a:1/3` reads as `(a:1)/3`.
-'$weighted'(Value:Weight, Value, Weight).
-'$weighted'(Pair/By, Value, Weight/By) :- '$weighted'(Pair, Value, Weight).
-'$weighted'(Pair*By, Value, Weight*By) :- '$weighted'(Pair, Value, Weight).
-'$weighted'(Pair-Less, Value, Weight-Less) :- '$weighted'(Pair, Value, Weight).
-'$weighted'(Pair+More, Value, Weight+More) :- '$weighted'(Pair, Value, Weight).
+% Sato's PRISM has several ways to set a switch.
+set_sw(Switch) :- set_sw(Switch, default).
+set_sw_all :- set_sw(_, default).
+set_sw_all(Pattern) :- set_sw(Pattern, default).
+set_sw_all(Pattern, Weights) :- set_sw(Pattern, Weights).
+fix_sw(Switch, Weights) :- set_sw(Switch, Weights), fix_sw(Switch).
 
 % ProbLog's selection from a list: each element in turn is taken with its share of the weight that is left.
 select_uniform(Id, Values, Value, Rest) :-
@@ -59,13 +58,6 @@ all_or_none(Template, Goal, List) :- '$distinct_findall'(Template, Goal, List).
     '$assume'(Holds, Worlds, Fewer), '$sublist'(Rest, Fewer, List).
 '$sublist'([maybe(_, _, Fails)|Rest], Worlds, List) :- '$assume'(Fails, Worlds, Fewer), '$sublist'(Rest, Fewer, List).
 
-% The proofs of a goal in Prolog's order, as if the predicates that were tabled unasked were not.
-'$proof'(Goal, _) :- var(Goal), !, call(Goal).
-'$proof'((A, B), Open) :- !, '$proof'(A, Open), '$proof'(B, Open).
-'$proof'((A ; B), Open) :- nonvar(A), A \= (_ -> _), A \= (_ *-> _), !, ( '$proof'(A, Open) ; '$proof'(B, Open) ).
-'$proof'(Goal, Open) :- '$unfolds'(Goal, Open, Opened, Head), !, clause(Head, Body), '$proof'(Body, Opened).
-'$proof'(Goal, _) :- call(Goal).
-
 % Comparisons in a program that computes probabilities. A float may stand for one, whose true value then decides.
 '$compare'(<, A, B) :- ( '$floats'(A, B) -> '$decide'(<, A, B) ; A < B ).
 '$compare'(>, A, B) :- ( '$floats'(A, B) -> '$decide'(>, A, B) ; A > B ).
@@ -77,6 +69,8 @@ all_or_none(Template, Goal, List) :- '$distinct_findall'(Template, Goal, List).
 '$floats'(A, B) :- ( float(A) -> true ; float(B) ).
 
 prob(Goal) :- prob(Goal, P), format("Probability of ~q is: ~w~n", [Goal, P]).
+log_prob(Goal, Logarithm) :- prob(Goal, P), Logarithm is log(P).
+db(Goal) :- call(Goal).
 subquery(Goal, P) :- subquery(Goal, P, []).
 subquery(Goal, P, Evidence, _Semiring, _Compiler) :- subquery(Goal, P, Evidence).
 

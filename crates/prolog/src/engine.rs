@@ -74,6 +74,12 @@ pub struct Flags {
     pub double_quotes: DoubleQuotes,
 }
 
+impl Flags {
+    fn grammar(self, operators: &Operators) -> Grammar<'_> {
+        Grammar { operators, quotes: self.double_quotes, problog: self.problog }
+    }
+}
+
 /// A program with its tables, and the machine that runs it.
 pub struct Engine {
     /// The terms.
@@ -126,6 +132,7 @@ impl Engine {
     /// Makes the engine follow ProbLog where it differs from SWI-Prolog. Call this before loading anything.
     pub fn follow_problog(&mut self) {
         self.flags.problog = true;
+        self.operator(500, Fixity::Yfx, "xor");
         self.admit_empty_list_as_atom();
         self.define_problog_output();
     }
@@ -177,7 +184,7 @@ impl Engine {
 
     /// The next sentence of a text, under the operators and flags as they are now.
     pub fn read(&mut self, reader: &mut Reader) -> Option<Result<Sentence, Diagnostic>> {
-        reader.read(&mut self.terms, Grammar { operators: &self.operators, quotes: self.flags.double_quotes })
+        reader.read(&mut self.terms, self.flags.grammar(&self.operators))
     }
 
     /// Reads a text that is one term, with or without a full stop.
@@ -192,7 +199,7 @@ impl Engine {
     }
 
     fn read_only(&mut self, reader: Reader) -> Result<Sentence, Diagnostic> {
-        reader.read_only(&mut self.terms, Grammar { operators: &self.operators, quotes: self.flags.double_quotes })
+        reader.read_only(&mut self.terms, self.flags.grammar(&self.operators))
     }
 
     /// A term as `writeq/1` writes it.

@@ -36,7 +36,7 @@ impl Explainer {
                 .into_iter()
                 .for_each(|known| engine.untable(known));
         } else if !rules.values().flatten().any(|clause| collects(&engine.terms, clause.body)) {
-            analysis.dependencies.tabled.iter().for_each(|&predicate| engine.table(predicate));
+            analysis.dependencies.tabled.iter().for_each(|&predicate| engine.table(predicate, false));
         }
         for (name, arity) in [("$choice", 5), ("msw", 2), ("msw", 3)] {
             engine.define(name, arity, |engine, given| {

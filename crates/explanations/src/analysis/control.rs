@@ -36,7 +36,7 @@ impl Control<'_> {
             ("findall", &[template, each, list]) => dependencies
                 .chooses_or_tables(terms, each)
                 .then(|| terms.named("$uncertain_findall", &[template, each, list])),
-            (";", &[left, otherwise]) => match parts(terms, left)? {
+            (";" | "|", &[left, otherwise]) => match parts(terms, left)? {
                 ("->", &[condition, then]) => self.branch(terms, condition, true, then, otherwise),
                 ("*->", &[condition, then]) => self.branch(terms, condition, false, then, otherwise),
                 _ => None,
@@ -103,7 +103,8 @@ fn tnot(terms: &mut Terms, goal: Term) -> Term {
 }
 
 fn branch(terms: &mut Terms, condition: Term, commits: bool, then: Term, otherwise: Term) -> Term {
-    let holds = if commits { terms.named("$first", &[condition]) } else { condition };
+    // A cut within a condition is local to it.
+    let holds = terms.named(if commits { "$first" } else { "call" }, &[condition]);
     let taken = terms.compound(Atom::COMMA, &[holds, then]);
     if otherwise == Term::atom(Atom::FAIL) {
         return taken;
@@ -129,11 +130,6 @@ pub(super) fn keep_derivations(terms: &mut Terms, body: Term) -> Term {
     }
     let kept = terms.named("$kept", &[]);
     terms.compound(Atom::COMMA, &[body, kept])
-}
-
-/// Whether a body has a cut, other than within a goal that is called from a variable.
-pub(super) fn has_cut(terms: &mut Terms, body: Term) -> bool {
-    super::goals::calls(terms, body).contains(&Term::atom(Atom::CUT))
 }
 
 /// Makes `Scope:Goal` a call of the predicate that holds the scoped clauses.

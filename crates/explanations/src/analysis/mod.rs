@@ -29,9 +29,6 @@ use crate::reading::DENIED;
 pub(crate) struct Analysis {
     dependencies: Dependencies,
     instances: Instances,
-    /// The predicates that were tabled unasked and have no cut, so that their clauses can be tried one by one.
-    /// A temporal one comes with the name that its clauses have now, and the position of its instance.
-    pub(crate) unfoldable: FxHashMap<Indicator, Option<(Atom, usize)>>,
     /// The temporal predicates that may walk through the model.
     pub(crate) walkers: FxHashMap<Indicator, Walker>,
     /// Whether the program calls `msw/2`.
@@ -161,16 +158,9 @@ impl Analysis {
             if self.draws && is_tabled && self.dependencies.is_uncertain(predicate) {
                 clauses.iter_mut().for_each(|clause| clause.body = control::keep_derivations(terms, clause.body));
             }
-            if self.dependencies.tabled.contains(&predicate)
-                && !clauses.iter().any(|clause| control::has_cut(terms, clause.body))
-            {
-                self.unfoldable.entry(predicate).or_default();
-            }
             if let Some(&place) = temporal.iter().find(|place| place.0 == predicate) {
                 let walker = abstract_instance(engine, place, clauses, has_model)?;
                 self.walkers.extend(walker.map(|walker| (predicate, walker)));
-                let table = instances::table_of(&mut engine.terms, predicate);
-                self.unfoldable.entry(predicate).and_modify(|moved| *moved = Some((table.name, place.1)));
             } else if !clauses.iter().map(|clause| clause.body).eq(before) {
                 replace(engine, predicate, clauses)?;
             }
@@ -178,7 +168,7 @@ impl Analysis {
         for &predicate in
             self.dependencies.tabled.iter().filter(|&predicate| !self.instances.abstracted.contains_key(predicate))
         {
-            engine.table(predicate);
+            engine.table(predicate, true);
         }
         for (&predicate, walker) in &mut self.walkers {
             walker.sees_only_labels = walks::sees_only_labels(engine, predicate, *walker);
@@ -237,7 +227,7 @@ fn abstract_instance(
         let head = engine.terms.compound(table.name, &arguments);
         add(engine, &Clause { head, ..*clause })?;
     }
-    engine.table(table);
+    engine.table(table, !engine.is_tabled(place.0));
     engine.untable(place.0);
     let walker = if has_model { walks::define_probe(engine, place, clauses)? } else { None };
     let terms = &mut engine.terms;

@@ -29,13 +29,26 @@ pub(crate) enum Source {
 /// The switches that grounding has met.
 #[derive(Default)]
 pub(crate) struct Choices {
-    pub(crate) sources: FxHashMap<Switch, Source>,
+    /// By the number of the switch. One that a transformation made has none.
+    sources: Vec<Option<Source>>,
     pub(super) groundings: FxHashMap<Source, Switch>,
     /// For each clause and list of weights.
     distributions: FxHashMap<(usize, Term), Distribution>,
     /// For the name of a switch, and whether a scheduler chooses: nothing if it has no values.
     pub(super) declared: FxHashMap<(Term, bool), Option<Declared>>,
-    pub(super) settings: Settings,
+    pub(crate) settings: Settings,
+}
+
+impl Choices {
+    pub(crate) fn source(&self, switch: Switch) -> Option<Source> {
+        *self.sources.get(switch.index())?
+    }
+
+    /// Records what the newest switch is.
+    pub(super) fn introduce(&mut self, switch: Switch, source: Source) {
+        self.sources.resize(switch.index(), None);
+        self.sources.push(Some(source));
+    }
 }
 
 impl State {
@@ -92,7 +105,7 @@ fn choice(explainer: &Explainer, engine: &mut Engine, arguments: &[Term]) -> Res
         None => {
             let distribution = state.distribution_of_clause(engine, clause, weights)?;
             let switch = state.grammar.switches.random(distribution);
-            state.choices.sources.insert(switch, source);
+            state.choices.introduce(switch, source);
             *state.choices.groundings.entry(source).or_insert(switch)
         }
     };

@@ -33,9 +33,6 @@ pub(crate) struct Derivations {
     names: Vec<Option<Named>>,
     /// The nodes that have a nonterminal, but no productions yet.
     pending: Vec<(NodeId, Nonterminal)>,
-    variants: IndexSet<Term, FxBuildHasher>,
-    /// Whether the search for the proofs of a goal was ended because it came back to one that it was proving.
-    pub(super) has_looped: bool,
     /// The diagrams by which `findall/3` leaves out the lists that no world has.
     pub(super) worlds: Option<Factoring>,
 }
@@ -57,11 +54,6 @@ impl Derivations {
 
     pub(super) fn keep(&mut self) -> Literal {
         Literal::mark(self.marks.insert_full(Meaning::Kept).0 as u32)
-    }
-
-    /// A number that stands for a stored term, which may have variables, within a live one.
-    pub(super) fn variant_number(&mut self, variant: Term) -> i64 {
-        self.variants.insert_full(variant).0 as i64
     }
 
     pub(crate) fn name_of(&self, goal: Nonterminal) -> Option<Named> {

@@ -105,7 +105,7 @@ impl State {
             }
             Source::Clause(..) | Source::Named(..) => unreachable!("a model has only rows and schedulers"),
         };
-        self.choices.sources.insert(switch, source);
+        self.choices.introduce(switch, source);
         let declared = Declared { switch, values: values.into_iter().map(|value| Term::int(value as i64)).collect() };
         self.presented().switches.insert(source, declared.clone());
         declared

@@ -13,13 +13,17 @@ use crate::Explainer;
 use crate::analysis::{arguments, indicator};
 use crate::explainer::{Builtin, State};
 use crate::grammar::{Instant, Switch, Symbol};
-use crate::reading::{SETTING, fraction, normalised, parts};
+use crate::reading::{SETTING, fraction, normalised, parts, total};
 
 pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[
     ("msw", 2, |explainer, engine, given| explainer.try_switch(engine, given[0], None, given[1], false)),
     ("msw", 3, |explainer, engine, given| explainer.try_switch(engine, given[0], Some(given[1]), given[2], false)),
     ("nd", 3, |explainer, engine, given| explainer.try_switch(engine, given[0], Some(given[1]), given[2], true)),
     ("set_sw", 2, set_switch),
+    ("fix_sw", 1, |explainer, engine, given| {
+        explainer.state().choices.settings.fixed.push(engine.terms.store(given[0]));
+        Ok(Reply::True)
+    }),
     ("get_values", 2, get_values),
     ("$kept", 0, |explainer, engine, _| {
         engine.assume(explainer.state().derivations.keep());
@@ -43,9 +47,11 @@ pub(super) struct Declared {
 /// The calls of `set_sw/2` so far: for each name, which may have variables, the weights and the place. Later calls come
 /// later.
 #[derive(Default)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     ground: IndexMap<Term, (Term, Span), FxBuildHasher>,
     patterns: Vec<(Term, (Term, Span))>,
+    /// The names, perhaps with variables, of the switches that learning leaves alone.
+    pub(crate) fixed: Vec<Term>,
 }
 
 fn set_switch(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
@@ -95,7 +101,7 @@ impl State {
         } else {
             switches.committed(arity)
         };
-        self.choices.sources.insert(switch, source);
+        self.choices.introduce(switch, source);
         self.choices.groundings.insert(source, switch);
         switch
     }
@@ -177,8 +183,10 @@ impl Explainer {
         if commits {
             return Ok(Some((values, Vec::new())));
         }
+        let (declared, is_fixed) = written.get(2).map_or((None, false), |&directives| directed(engine, directives));
         let (called, patterns) = {
-            let settings = &self.state().choices.settings;
+            let settings = &mut self.state().choices.settings;
+            settings.fixed.extend(is_fixed.then_some(name));
             (settings.ground.get(&name).copied(), settings.patterns.clone())
         };
         let called = called.or_else(|| {
@@ -188,21 +196,26 @@ impl Explainer {
             Some(called) => Some(called),
             None => look_up(engine, SETTING, name, 2)?
                 .map(|(found, span)| (found[1], span))
-                .or(written.get(2).map(|&own| (own, span))),
+                .or(declared.map(|own| (own, span))),
         };
         let weights = match setting
             .filter(|&(weights, _)| !matches!(parts(&engine.terms, weights), Some(("uniform" | "default", []))))
         {
             None => vec![ratio(1, values.len() as u64); values.len()],
             Some((weights, span)) => {
+                let is_ratio = engine.terms.arguments::<2>(weights, Atom::COLON).is_some();
+                let operator = if is_ratio { Atom::COLON } else { Atom::PLUS };
                 let written =
-                    engine.terms.list_items(weights).unwrap_or_else(|| engine.terms.operands(weights, Atom::PLUS));
+                    engine.terms.list_items(weights).unwrap_or_else(|| engine.terms.operands(weights, operator));
                 if written.len() != values.len() {
                     let message = format!("{owner} has {} values, but {} probabilities", values.len(), written.len());
                     return Err(Diagnostic::error(span, message).into());
                 }
-                let weights =
+                let mut weights: Vec<Rational> =
                     written.into_iter().map(|weight| fraction(engine, weight, span)).collect::<Result<_, _>>()?;
+                if is_ratio && let Some(whole) = Some(total(&weights)).filter(|whole| *whole > Rational::ZERO) {
+                    weights.iter_mut().for_each(|weight| *weight /= &whole);
+                }
                 normalised(weights, &owner, span, &mut self.state().warnings)?
             }
         };
@@ -241,6 +254,22 @@ fn look_up(engine: &mut Engine, predicate: &str, name: Term, arity: usize) -> Re
     Ok(Some((found, engine.first_clause(goal).map_or(Span::NONE, |clause| clause.span))))
 }
 
+/// The probabilities in the third argument of `values/3`, and whether they are fixed. Its priors do not matter here.
+fn directed(engine: &Engine, directives: Term) -> (Option<Term>, bool) {
+    let (mut weights, mut is_fixed) = (None, false);
+    for directive in engine.terms.operands(directives, Atom::COMMA) {
+        match parts(&engine.terms, directive) {
+            Some(("@", &[kind, given])) => match parts(&engine.terms, kind) {
+                Some((kind @ ("set" | "fix"), [])) => (weights, is_fixed) = (Some(given), kind == "fix"),
+                Some(("a" | "d" | "h" | "set_a" | "set_d" | "set_h" | "fix_a" | "fix_d" | "fix_h", [])) => {}
+                _ => weights = Some(directive),
+            },
+            _ => weights = Some(directive),
+        }
+    }
+    (weights, is_fixed)
+}
+
 /// Checks that some switch of this name and arity has values.
 fn check_family(engine: &mut Engine, name: Term, span: Span) -> Result<(), Error> {
     let values = engine.terms.atom("values");
@@ -262,14 +291,18 @@ fn check_family(engine: &mut Engine, name: Term, span: Span) -> Result<(), Error
     Err(error.suggesting(&functor(name).unwrap_or_default(), known).into())
 }
 
-/// The items of a ground list, in which `1-6` stands for the integers from 1 to 6.
+/// The items of a ground list, in which `1-6` stands for the integers from 1 to 6, and `1-6@2` for every second one.
 fn expand_ranges(engine: &Engine, list: Term) -> Option<Vec<Term>> {
     let mut values = Vec::new();
     for item in engine.terms.list_items(list).filter(|_| list.is_ground())? {
-        match engine.terms.arguments(item, Atom::MINUS).map(|ends: [Term; 2]| ends.map(Term::as_int)) {
+        let (range, step) = match parts(&engine.terms, item) {
+            Some(("@", &[range, step])) if let Some(step @ 1..) = step.as_int() => (range, step),
+            _ => (item, 1),
+        };
+        match engine.terms.arguments(range, Atom::MINUS).map(|ends: [Term; 2]| ends.map(Term::as_int)) {
             Some([Some(low), Some(high)]) if low <= high => {
-                (high - low + (values.len() as i64) < MOST_VALUES)
-                    .then(|| values.extend((low..=high).map(Term::int)))?;
+                ((high - low) / step + (values.len() as i64) < MOST_VALUES)
+                    .then(|| values.extend((low..=high).step_by(step as usize).map(Term::int)))?;
             }
             _ => values.push(item),
         }

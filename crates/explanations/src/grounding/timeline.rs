@@ -23,10 +23,11 @@ pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[
 
 /// The instance with which every temporal table is called.
 pub(crate) const NOW: &str = "$now";
-/// A program that gets to more instances than this is taken to have infinitely many.
-const MOST_INSTANCES: usize = 2_000_000;
-/// The same for the tables of one goal with temporal predicates, and how many more each state of a model may have.
-const MOST_TABLES: (usize, usize) = (2_000_000, 16);
+/// A program that gets to more instances than this is taken to have infinitely many, and so is a goal with temporal
+/// predicates that gets to more tables.
+const PATIENCE: usize = 2_000_000;
+/// How many more tables each state of a model may have.
+const TABLES_PER_STATE: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Timeline {
@@ -39,9 +40,21 @@ pub(crate) struct Timeline {
     fresh: i64,
     /// The count of the engine's tables at which the running goal is given up.
     last_table: usize,
+    patience: Option<usize>,
+}
+
+impl Explainer {
+    /// Takes a grounding for infinite at this many instances or temporal tables, in place of two million.
+    pub fn limit_grounding(&self, patience: usize) {
+        self.state().timeline.patience = Some(patience);
+    }
 }
 
 impl Timeline {
+    fn patience(&self) -> usize {
+        self.patience.unwrap_or(PATIENCE)
+    }
+
     /// Binds a live variable to an instant that has no trial in common with any other.
     fn freshen(&mut self, engine: &mut Engine, variable: Term) -> bool {
         self.fresh += 1;
@@ -54,7 +67,8 @@ impl State {
     /// Starts counting the tables of a goal.
     pub(crate) fn allow_tables(&mut self, engine: &Engine) {
         let states = self.model.as_ref().map_or(0, |presented| presented.model.matrix().states());
-        self.timeline.last_table = engine.statistics().tables as usize + MOST_TABLES.0 + MOST_TABLES.1 * states;
+        self.timeline.last_table =
+            engine.statistics().tables as usize + self.timeline.patience() + TABLES_PER_STATE * states;
     }
 
     /// The instant of a live instance, counted from that of the running table unless it has a root of its own.
@@ -73,8 +87,11 @@ impl State {
                 format!("the instance `{}` has a variable without a value", engine.text(whole)),
             ));
         }
-        if timeline.instants.len() >= MOST_INSTANCES + timeline.fresh as usize {
-            let message = "this trial is made at more than two million instances, and its predicate is not temporal";
+        if timeline.instants.len() >= timeline.patience() + timeline.fresh as usize {
+            let message = format!(
+                "this trial is made at more than {} instances, and its predicate is not temporal",
+                timeline.patience()
+            );
             let help = "for infinitely many explanations, hand the instance on as `next(I)` and use it in no other way";
             return Err(Diagnostic::error(engine.call_site(), message).with_help(help).into());
         }

@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use surely_base::{Budget, Failure};
+use surely_base::Budget;
 use surely_prolog::{Atom, Engine, Error, Literal, LiteralKind, Reply, Term};
 
 use super::misuse;
-use crate::analysis::{arguments, indicator, with_argument};
+use crate::analysis::arguments;
 use crate::explainer::{Builtin, State};
 use crate::factoring::{Diagram, Factoring};
 use crate::grammar::{Instant, Nonterminal, Symbol, Traits};
@@ -16,7 +16,6 @@ pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[
     ("$uncertain_findall", 3, |explainer, engine, given| explainer.find_all(engine, given, false)),
     ("$distinct_findall", 3, |explainer, engine, given| explainer.find_all(engine, given, true)),
     ("$first", 1, first),
-    ("$unfolds", 4, unfolds),
     ("$assume", 3, assume),
 ];
 
@@ -27,20 +26,14 @@ const MOST_TRIALS: usize = 32;
 type Found = (Term, Vec<Symbol>);
 
 impl Explainer {
-    /// The solutions of a live goal. They are in Prolog's order, with its repetitions, if `ordered` and the goal has finitely
-    /// many proofs.
+    /// The solutions of a live goal. They are in Prolog's order, with its repetitions, if `ordered`; but a call with
+    /// infinitely many proofs has each answer once.
     fn solutions(&self, engine: &mut Engine, template: Term, goal: Term, ordered: bool) -> Result<Vec<Found>, Error> {
-        let (answer, proof) = (engine.terms.atom("$answer"), engine.terms.atom("$proof"));
-        let answer = engine.terms.new_compound(answer, &[template]);
-        let proof = engine.terms.new_compound(proof, &[goal, Term::NIL]);
-        let solve = |engine: &mut Engine, goal| {
-            let whole = engine.terms.new_compound(Atom::COMMA, &[answer, goal]);
-            deep(|| engine.solve(whole))
-        };
-        let solutions = match solve(engine, if ordered { proof } else { goal }) {
-            Err(_) if std::mem::take(&mut self.state().derivations.has_looped) => solve(engine, goal)?,
-            other => other?,
-        };
+        let [answer, proofs] = ["$answer", "$proofs"].map(|name| engine.terms.atom(name));
+        let goals = [(answer, template), (if ordered { proofs } else { Atom::CALL }, goal)]
+            .map(|(name, argument)| engine.terms.new_compound(name, &[argument]));
+        let whole = engine.terms.new_compound(Atom::COMMA, &goals);
+        let solutions = deep(|| engine.solve(whole))?;
         let state = &mut *self.state();
         let instance = |term| arguments(&engine.terms, arguments(&engine.terms, term)[0])[0];
         let found = solutions
@@ -167,32 +160,4 @@ fn first(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<R
     }
     state.import(engine)?;
     Ok(Reply::Each(goal, cases))
-}
-
-/// `'$unfolds'(Goal, Open, Opened, Head)`: the goal is to be proved by the clauses for that head, within the proofs of the open ones.
-fn unfolds(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
-    let unfoldable = |predicate| explainer.state().analysis.unfoldable.get(&predicate).copied();
-    let Some(moved) = indicator(&engine.terms, given[0]).and_then(unfoldable) else { return Ok(Reply::Fail) };
-    let (mut goal, mut head) = (engine.terms.store(given[0]), given[0]);
-    if let Some((table, instance)) = moved {
-        let passed = arguments(&engine.terms, given[0]);
-        (goal, head) =
-            (with_argument(&mut engine.terms, goal, instance, Term::NIL), engine.terms.new_compound(table, &passed));
-    }
-    // Brent's test: the goal is compared with one ancestor, which moves down at every power of two.
-    let goal = Term::int(explainer.state().derivations.variant_number(goal));
-    let (watched, depth) = match engine.terms.arguments(given[1], Atom::MINUS) {
-        Some([watched, depth]) => {
-            (engine.terms.resolve(watched), engine.terms.resolve(depth).as_int().unwrap_or(0) + 1)
-        }
-        None => (Term::NIL, 1),
-    };
-    if watched == goal {
-        explainer.state().derivations.has_looped = true;
-        return Err(Failure::Refused("a goal has infinitely many proofs".to_owned()).into());
-    }
-    let opened = engine
-        .terms
-        .new_compound(Atom::MINUS, &[if depth.count_ones() == 1 { goal } else { watched }, Term::int(depth)]);
-    Ok((engine.terms.unify(given[2], opened) && engine.terms.unify(given[3], head)).into())
 }

@@ -7,7 +7,7 @@ use surely_prolog::{Engine, Error, Term};
 use crate::Explainer;
 use crate::explainer::State;
 use crate::grammar::{Lowered, Nonterminal, Obstacle, Traits, name_draws, unfold};
-use crate::grounding::Source;
+use crate::grounding::{Source, matches};
 
 /// Where the weights of a distribution are written.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub enum Origin {
         span: Span,
         /// For each head, whether its weight is written `t(..)`.
         learnable: Vec<bool>,
+        /// The variables of the clause that its weights depend on, by their numbers, each with its stored value.
+        instance: Vec<(u32, Term)>,
     },
 }
 
@@ -28,7 +30,7 @@ pub struct Ground {
     lowered: Lowered,
     /// For each goal, its answers. A goal without variables has just one.
     pub answers: Vec<Vec<(Term, Literal)>>,
-    /// The distributions that the program itself writes down.
+    /// The distributions that the program itself writes down, less its fixed switches.
     pub origins: Vec<(Distribution, Origin)>,
 }
 
@@ -68,12 +70,19 @@ impl State {
         Ok((lowered, literals))
     }
 
-    fn origin(&self, engine: &Engine, source: Source) -> Option<Origin> {
+    fn origin(&self, engine: &mut Engine, source: Source) -> Option<Origin> {
         match source {
+            Source::Named(name, _) if self.choices.settings.fixed.iter().any(|&fixed| matches(engine, fixed, name)) => {
+                None
+            }
             Source::Named(name, values) => Some(Origin::Switch(name, engine.terms.list_items(values)?)),
-            Source::Clause(number, ..) => {
+            Source::Clause(number, own, others) => {
                 let clause = self.reading.annotated.get(number.checked_sub(1)?)?;
-                Some(Origin::Clause { span: clause.span, learnable: clause.learnable.clone() })
+                let items = |list| engine.terms.list_items(list).unwrap_or_default();
+                let variables = items(clause.template).into_iter().take(2).flat_map(items).filter_map(Term::as_var);
+                let mut instance: Vec<_> = variables.zip([own, others].into_iter().flat_map(items)).collect();
+                instance.retain(|(variable, value)| clause.parameters.contains(variable) && value.is_ground());
+                Some(Origin::Clause { span: clause.span, learnable: clause.learnable.clone(), instance })
             }
             Source::Row(_) | Source::Scheduler(_) => None,
         }
@@ -114,7 +123,7 @@ impl Explainer {
             .collect();
         let state = self.state();
         let origin = |(&(switch, _), &choice): (&(_, _), &_)| {
-            let source = *state.choices.sources.get(&state.grammar.switches.original(switch))?;
+            let source = state.choices.source(state.grammar.switches.original(switch))?;
             Some((lowered.program.distribution_of(choice), state.origin(engine, source)?))
         };
         let origins: std::collections::BTreeMap<_, _> = lowered.choices.iter().filter_map(origin).collect();

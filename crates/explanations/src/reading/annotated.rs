@@ -10,6 +10,22 @@ use surely_prolog::{Atom, Engine, Error, Sentence, Term, Terms};
 use super::parts;
 use crate::explainer::State;
 
+/// The distributions that cplint can only sample.
+const DENSITIES: &[&str] = &[
+    "beta",
+    "binomial",
+    "dirichlet",
+    "exponential",
+    "gamma",
+    "gaussian",
+    "geometric",
+    "multinomial",
+    "pascal",
+    "poisson",
+    "uniform_dens",
+    "user",
+];
+
 /// A clause with annotations. Its number is one more than its position among them; 0 is for the library's choices.
 pub(crate) struct Annotated {
     pub(crate) span: Span,
@@ -17,6 +33,8 @@ pub(crate) struct Annotated {
     pub(crate) template: Term,
     /// For each head, whether its weight is written `t(..)`.
     pub(crate) learnable: Vec<bool>,
+    /// The variables of its weights.
+    pub(crate) parameters: Vec<u32>,
 }
 
 impl State {
@@ -28,13 +46,19 @@ impl State {
         body: Term,
         sentence: &Sentence,
     ) -> Result<Option<Vec<Term>>, Error> {
-        if !matches!(parts(&engine.terms, head), Some(("::" | ";" | ":" | "/" | "*" | "-" | "+", [_, _]))) {
+        if !matches!(parts(&engine.terms, head), Some(("::" | ";" | ":", [_, _]))) {
             return Ok(None);
         }
         let variable_is_weight = self.reading.is_lpad || !engine.flags.problog;
+        if let Some([_, density]) = engine.terms.arguments(head, Atom::COLON)
+            && let Some((name, [_, _, ..])) = parts(&engine.terms, density).filter(|found| DENSITIES.contains(&found.0))
+            && self.reading.is_lpad
+        {
+            let message = format!("`{name}` is not supported: a choice is made from a finite list of outcomes");
+            return Err(Diagnostic::error(sentence.span, message).into());
+        }
         let written = engine.terms.operands(head, Atom::SEMICOLON);
-        let split: Vec<_> =
-            written.iter().map(|&head| annotation(&mut engine.terms, head, variable_is_weight)).collect();
+        let split: Vec<_> = written.iter().map(|&head| annotation(&engine.terms, head, variable_is_weight)).collect();
         if split.iter().all(Option::is_none) {
             return Ok(None);
         }
@@ -58,7 +82,8 @@ impl State {
         let [own, others] =
             [own, others].map(|numbers| terms.list(&numbers.into_iter().map(Term::var).collect::<Vec<_>>()));
         let template = terms.list(&[own, others, all_heads]);
-        self.reading.annotated.push(Annotated { span: sentence.span, template, learnable });
+        let parameters = terms.variables(all_weights);
+        self.reading.annotated.push(Annotated { span: sentence.span, template, learnable, parameters });
         let number = self.reading.annotated.len();
         if drawn.is_none() && all_weights.is_ground() {
             self.distribution_of_clause(engine, number, all_weights)?;
@@ -92,23 +117,17 @@ fn draw_from_list(terms: &mut Terms, weight: Term, fresh: u32) -> Option<(Term, 
 }
 
 /// The atom and the weight of `Weight::Atom` or `Atom:Weight`.
-fn annotation(terms: &mut Terms, head: Term, variable_is_weight: bool) -> Option<(Term, Term)> {
+fn annotation(terms: &Terms, head: Term, variable_is_weight: bool) -> Option<(Term, Term)> {
     match parts(terms, head)? {
         ("::", &[weight, atom]) => Some((atom, weight)),
         (":", &[atom, weight]) => {
             let computed = matches!(
                 parts(terms, weight),
-                Some(("uniform" | "discrete" | "finite" | "/" | "*" | "-" | "+" | "**" | "^", [_, _]) | ("t", [_]))
+                Some(("uniform" | "discrete" | "finite" | "/" | "*" | "-" | "+" | "**" | "^", [_, _]) | ("t", [_, ..]))
             );
             let is_weight =
                 computed || terms.as_number(weight).is_some() || (weight.as_var().is_some() && variable_is_weight);
             is_weight.then_some((atom, weight))
-        }
-        // The colon binds more tightly than arithmetic does: `a:1/3` reads as `(a:1)/3`.
-        ("/" | "*" | "-" | "+", &[left, right]) => {
-            let operator = terms.callable(head)?.0;
-            let (atom, weight) = crate::deep(|| annotation(terms, left, true))?;
-            Some((atom, terms.compound(operator, &[weight, right])))
         }
         _ => None,
     }

@@ -4,11 +4,11 @@ mod annotated;
 mod weights;
 
 use rustc_hash::FxHashSet;
-use surely_base::Span;
+use surely_base::{Diagnostic, Span};
 use surely_prolog::{Atom, Engine, Error, Fixity, Indicator, Sentence, Term, Terms};
 
 pub(crate) use annotated::Annotated;
-pub(crate) use weights::{fraction, normalised, with_remainder};
+pub(crate) use weights::{fraction, normalised, total, with_remainder};
 
 use crate::Explainer;
 use crate::analysis::indicator;
@@ -46,9 +46,14 @@ impl Explainer {
     pub(crate) fn install_reading(&self, engine: &mut Engine) {
         engine.operator(950, Fixity::Xfx, "::");
         engine.operator(1200, Fixity::Xfx, "<-");
-        engine.operator(900, Fixity::Fy, "not");
         let explainer = self.clone();
         engine.intercept(move |engine, sentence| explainer.read(engine, sentence));
+    }
+
+    /// Gives an engine the operators of Sato's PRISM.
+    pub fn follow_prism(engine: &mut Engine) {
+        engine.operator(700, Fixity::Xfx, "@");
+        ["p_table", "p_not_table"].into_iter().for_each(|name| engine.operator(1150, Fixity::Fx, name));
     }
 
     /// Whether the program makes choices or asks for probabilities. Any other is plain Prolog.
@@ -66,6 +71,14 @@ impl Explainer {
             Some((":-", &[head, body])) => (head, body, false),
             Some(("<-", &[head, body])) => (head, body, true),
             _ => (term, Term::TRUE, false),
+        };
+        // cplint marks the choices of a MAP query, which changes no probability.
+        let head = if let Some(("map_query", &[inner])) = parts(&engine.terms, head)
+            && self.state().reading.is_lpad
+        {
+            inner
+        } else {
+            head
         };
         if let Some(clauses) = self.state().read_annotated(engine, head, body, sentence)? {
             return clauses.into_iter().try_for_each(|clause| engine.add_clause(clause, span)).map(|()| true);
@@ -85,7 +98,18 @@ impl Explainer {
                 engine.add_clause(fact, span)?;
             }
             Some(("pita" | "mc" | "begin_lpad" | "end_lpad" | "begin_plp" | "end_plp", [])) => self.begin_lpad(engine),
-            Some(("action", [_]) | ("set_pita" | "set_mc" | "set_prism_flag", [_, _])) => {}
+            Some(("action" | "p_table" | "p_not_table", [_])) => {}
+            Some(("set_pita" | "set_mc" | "set_prism_flag", &[flag, value])) => {
+                let (flag, value) = (engine.text(flag), engine.text(value));
+                if (flag == "single_var" && value == "true")
+                    || (flag == "default_sw" && !["uniform", "none"].contains(&&*value))
+                {
+                    let message = format!(
+                        "the flag `{flag}` is not supported with the value `{value}`, which changes what the program means"
+                    );
+                    return Err(Diagnostic::error(span, message).into());
+                }
+            }
             Some(("use_module" | "ensure_loaded", &[file] | &[file, _])) => {
                 let Some(("library", &[name])) = parts(&engine.terms, file) else { return Ok(false) };
                 return self.use_library(engine, &engine.text(name));
@@ -96,7 +120,7 @@ impl Explainer {
     }
 
     fn begin_lpad(&self, engine: &mut Engine) {
-        engine.operator(1150, Fixity::Fx, "action");
+        ["action", "map_query"].into_iter().for_each(|name| engine.operator(1150, Fixity::Fx, name));
         let reading = &mut self.state().reading;
         (reading.is_lpad, reading.is_probabilistic) = (true, true);
     }

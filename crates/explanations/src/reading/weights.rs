@@ -103,6 +103,6 @@ pub(crate) fn normalised(
 
 const RESCALED: &str = "; weights that miss 1 by so little are rescaled";
 
-fn total<'a>(weights: impl IntoIterator<Item = &'a Rational>) -> Rational {
+pub(crate) fn total<'a>(weights: impl IntoIterator<Item = &'a Rational>) -> Rational {
     weights.into_iter().fold(Rational::ZERO, |sum, weight| sum + weight)
 }

@@ -96,7 +96,7 @@ impl State {
     pub(crate) fn switch_terms(&self, engine: &mut Engine, switch: Switch) -> Option<(Term, Vec<Term>)> {
         let number = |number: usize| Term::int(number as i64);
         let matrix = || self.model.as_ref().map(|presented| presented.model.matrix());
-        let (name, own, values) = match *self.choices.sources.get(&self.grammar.switches.original(switch))? {
+        let (name, own, values) = match self.choices.source(self.grammar.switches.original(switch))? {
             Source::Named(name, values) => return Some((name, engine.terms.list_items(values)?)),
             Source::Clause(..) => return None,
             Source::Row(choice) => (
@@ -111,8 +111,7 @@ impl State {
 
     /// The heads of the grounding of an annotated clause that a switch stands for.
     fn heads(&self, engine: &mut Engine, switch: Switch) -> Option<Vec<Term>> {
-        let Source::Clause(number, own, others) = *self.choices.sources.get(&self.grammar.switches.original(switch))?
-        else {
+        let Source::Clause(number, own, others) = self.choices.source(self.grammar.switches.original(switch))? else {
             return None;
         };
         let Some(clause) = self.reading.annotated.get(number.wrapping_sub(1)) else { return Some(vec![own]) };

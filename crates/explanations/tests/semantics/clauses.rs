@@ -102,3 +102,22 @@ fn bad_weights_are_errors() {
     check_fails("0.5::a ; b.", "a", "has no probability");
     check_fails("0.5::f(_).", "f(_)", "neither the call nor the body binds");
 }
+
+#[test]
+fn implicit_tables_do_not_show() {
+    let text = "0.5::f. p(1) :- f. p(2). p(1). first(G) :- G, !.
+        fib(0, 1). fib(1, 1). fib(N, F) :- N > 1, A is N - 1, B is N - 2, fib(A, X), fib(B, Y), F is X + Y.
+        down(0). down(N) :- N > 0, member(_, [left, right]), M is N - 1, down(M).
+        ends(N) :- down(N), !.";
+    check(text, &[("findall(F, fib(60, F), [2504730781961])", "1"), ("aggregate_all(count, down(4), 16)", "1")]);
+    check(text, &[("findall(x, ends(60), [x])", "1"), ("setof(x, down(60), [x])", "1")]);
+    check_fails(text, "first(p(X)), X = 2", "would drop worlds");
+}
+
+#[test]
+fn cplint_has_its_own_words() {
+    let lpad = |clauses: &str| format!(":- pita. :- begin_lpad. {clauses} :- end_lpad. person(ann).");
+    check(&lpad("map_query a:0.2 ; b:0.3. ill(X):1/4 :- db(person(X))."), &[("b", "3/10"), ("ill(_)", "1/4")]);
+    check_fails(&lpad("height(X):gaussian(X, 0, 1)."), "true", "`gaussian` is not supported");
+    check_fails(&lpad(":- set_pita(single_var, true)."), "true", "changes what the program means");
+}

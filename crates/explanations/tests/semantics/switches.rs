@@ -59,3 +59,15 @@ fn a_long_hidden_markov_model_does_not_underflow() {
     let bounds = Program::load(&text).unwrap().outcome("run(2000, h)").bounds().unwrap();
     assert!((bounds.lo.approximate_ln() / 0.25f64.ln() - 2000.0).abs() < 1e-6);
 }
+
+#[test]
+fn switches_are_set_in_each_of_prisms_ways() {
+    let mut program = Program::empty(false);
+    surely_explanations::Explainer::follow_prism(&mut program.engine);
+    let text = "values(a, [h, t], set@[0.2, 0.8]). values(b, [1-9@4], (fix@(1:1:2), a@0.5)). values(c(_), [h, t]).
+        :- set_sw_all(c(_), 1:3), set_sw(c(1)), fix_sw(c(2), 0.1+0.9). :- p_not_table p/0.
+        p :- msw(a, h), msw(b, 9), msw(c(0), h), msw(c(1), h), msw(c(2), h).";
+    program.consult(text).unwrap();
+    assert_eq!(program.outcome("p"), surely_base::Outcome::exact(crate::fraction("1/800")));
+    check_fails(":- set_prism_flag(default_sw, f_geometric).", "true", "changes what the program means");
+}

@@ -108,3 +108,16 @@ fn the_grammar_and_the_equations_are_shown() {
     assert!(listing.contains("x1 = 1/4 * x2 + 1/4 + 1/2 * x1"), "{listing}");
     assert!(explainer.diagrams(&mut engine, goal).unwrap().contains("label=\"msw(t(b),H)\""));
 }
+
+#[test]
+fn grounding_that_does_not_end_is_given_up() {
+    let coin = "values(c, [h, t]). ";
+    let counting = format!("{coin} p(I) :- msw(c, I, h). p(I) :- msw(c, I, t), J is I + 1, p(J).");
+    let unbounded = format!("{coin} p(_, I) :- msw(c, I, h). p(N, I) :- msw(c, I, t), p(s(N), next(I)).");
+    for (text, query, words) in [(counting, "p(0)", "is not temporal"), (unbounded, "p(0, 0)", "may be infinite")] {
+        let mut program = Program::load(&text).unwrap();
+        program.explainer.limit_grounding(1000);
+        let failure = program.ask(query).expect_err(query);
+        assert!(failure.to_string().contains(words), "{failure}");
+    }
+}

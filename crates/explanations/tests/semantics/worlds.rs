@@ -85,8 +85,8 @@ fn cycles_and_negation_have_the_meaning_of_their_worlds() {
 #[test]
 fn control_constructs_agree_with_plain_prolog_in_each_world() {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(7);
-    for _ in 0..25 {
-        let mut rules = "p0(X) :- f(X). p0(1) :- f(2). p0(3).\n".to_owned();
+    for _ in 0..30 {
+        let mut rules = "p0(X) :- f(X). p0(1) :- f(2). p0(3). p0(1).\n".to_owned();
         for level in [1, 1, 1, 2, 2, 2] {
             let [a, b] = [(); 2].map(|()| format!("p{}", random.random_range(0..level)));
             let n = random.random_range(0..4);
@@ -99,6 +99,12 @@ fn control_constructs_agree_with_plain_prolog_in_each_world() {
                 format!("findall(Y, {a}(Y), L), length(L, N), X is N mod 4"),
                 format!("once({a}(Y)), X = Y ; X = {n}, f(X)"),
                 format!("f({n}), X = {n}"),
+                format!("aggregate_all(count, {a}(_), N), X is N mod 4"),
+                format!("G = {a}({n}), findall(x, G, L), length(L, N), X is N mod 4"),
+                format!("findall(Y, maplist({a}, [Y]), L), last(L, X)"),
+                format!("bagof(Y, call({a}, Y), [_, X|_])"),
+                format!("setof(Y, {a}(Y), [X|_])"),
+                format!("( member(X, [{n}, 3]), !, {a}(X) *-> true ; X = 0 )"),
             ];
             rules += &format!("p{level}(X) :- {}.\n", bodies[random.random_range(0..bodies.len())]);
         }

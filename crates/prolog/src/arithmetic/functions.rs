@@ -84,6 +84,7 @@ pub(super) const FUNCTIONS: &[(&str, Rule)] = &[
     ("log", Binary(|a, b| divide(&logarithm(b, f64::ln)?, &logarithm(a, f64::ln)?))),
     ("-", Unary(|a| Ok(a.negated()))),
     ("+", Unary(|a| Ok(a.clone()))),
+    ("eval", Unary(|a| Ok(a.clone()))),
     ("abs", Unary(|a| Ok(if a.to_float().is_sign_negative() { a.negated() } else { a.clone() }))),
     ("sign", Unary(sign)),
     ("succ", Unary(|a| Ok((integer(a)? + IBig::ONE).into()))),
@@ -107,7 +108,7 @@ pub(super) const FUNCTIONS: &[(&str, Rule)] = &[
     ("log2", Unary(|a| logarithm(a, f64::log2))),
     ("log10", Unary(|a| logarithm(a, f64::log10))),
     ("float", Real(|x| x)),
-    ("float_integer_part", Real(f64::trunc)),
+    ("float_integer_part", Unary(|a| if let Float(x) = a { Ok(Float(x.trunc())) } else { truncate(a) })),
     ("float_fractional_part", Real(f64::fract)),
     ("sqrt", Real(f64::sqrt)),
     ("exp", Real(f64::exp)),
@@ -161,7 +162,9 @@ pub(super) const PROBLOG: &[(&str, Rule)] = &[
 /// A float, unless it is undefined or infinite although `arguments` were not.
 #[inline]
 pub(super) fn real(value: f64, arguments: &[&Number]) -> Value {
-    if value.is_finite() || arguments.iter().any(|argument| matches!(argument, Float(x) if !x.is_finite())) {
+    let explains =
+        |argument: &&Number| matches!(argument, Float(x) if x.is_nan() || (x.is_infinite() && !value.is_nan()));
+    if value.is_finite() || arguments.iter().any(explains) {
         return Ok(Float(value));
     }
     Err(if value.is_nan() { UNDEFINED } else { Undefined::Evaluation("float_overflow") })

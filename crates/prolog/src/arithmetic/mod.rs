@@ -3,8 +3,7 @@
 mod functions;
 mod number;
 
-use std::time::Instant;
-
+use cpu_time::ProcessTime;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rustc_hash::FxHashMap;
@@ -42,7 +41,7 @@ pub(crate) struct Arithmetic {
     rules: Vec<[Rule; 2]>,
     /// Its seed is fixed, so that a run repeats.
     pub(crate) random: Xoshiro256PlusPlus,
-    pub(crate) started: Instant,
+    started: ProcessTime,
 }
 
 impl Arithmetic {
@@ -56,7 +55,7 @@ impl Arithmetic {
             by_header: headers.zip((0..=u8::MAX).map(Function)).collect(),
             rules: FUNCTIONS.iter().map(both).collect(),
             random: Xoshiro256PlusPlus::seed_from_u64(0),
-            started: Instant::now(),
+            started: ProcessTime::now(),
         }
     }
 

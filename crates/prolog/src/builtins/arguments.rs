@@ -22,7 +22,7 @@ impl Engine {
     }
 
     /// The resolved elements of a proper list.
-    pub(super) fn list_argument(&mut self, term: Term) -> Result<Vec<Term>, Error> {
+    pub(crate) fn list_argument(&mut self, term: Term) -> Result<Vec<Term>, Error> {
         match self.terms.list_prefix(term) {
             (items, Term::NIL) => Ok(items),
             (_, tail) if tail.is_ref() => Err(self.terms.instantiation_error()),

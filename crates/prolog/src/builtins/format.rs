@@ -94,7 +94,7 @@ impl Engine {
 
     fn format_one(&mut self, directive: char, count: Option<usize>, argument: Term) -> Result<String, Error> {
         let integer = |engine: &mut Engine| {
-            let value = engine.terms.as_number(argument).and_then(|number| number.to_integer());
+            let value = engine.evaluate(argument)?.to_integer();
             value.ok_or_else(|| engine.terms.type_error("integer", argument))
         };
         Ok(match (directive, count) {
@@ -106,6 +106,7 @@ impl Engine {
             ('c', _) => self.character(argument)?.to_string().repeat(count.unwrap_or(1)),
             ('i', _) => String::new(),
             ('d' | 'D', _) => with_point(&integer(self)?, count.unwrap_or(0), directive == 'D'),
+            ('I', _) => with_point(&integer(self)?, 0, true).replace(',', "_"),
             ('r', Some(radix @ 2..=36)) => format!("{}", integer(self)?.in_radix(radix as u8)),
             ('R', Some(radix @ 2..=36)) => format!("{:#}", integer(self)?.in_radix(radix as u8)),
             ('f', _) => fixed(&self.evaluate(argument)?, count.unwrap_or(6)),

@@ -77,6 +77,7 @@ const RESERVED: &[(&str, usize, Inline)] = &[
     ("!", 0, Inline::Cut),
     (",", 2, Inline::And),
     (";", 2, Inline::Or),
+    ("|", 2, Inline::Or),
     ("->", 2, Inline::If),
     ("*->", 2, Inline::SoftIf),
     ("\\+", 1, Inline::Not),

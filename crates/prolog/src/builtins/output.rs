@@ -41,7 +41,8 @@ pub(super) const OUTPUT: Definitions = &[
 
 /// The column after `text`, which starts at `column`.
 pub(super) fn column_after(column: usize, text: &str) -> usize {
-    text.rsplit_once('\n').map_or_else(|| column + text.chars().count(), |(_, line)| line.chars().count())
+    let (start, line) = text.rsplit_once('\n').map_or((column, text), |(_, line)| (0, line));
+    line.chars().fold(start, |column, c| if c == '\t' { (column | 7) + 1 } else { column + 1 })
 }
 
 impl Engine {

@@ -1,7 +1,7 @@
 //! Built-ins that read or change the state of the engine: clauses, tables, global variables.
 
 use rand::SeedableRng;
-use surely_base::Span;
+use surely_base::{Failure, Span};
 
 use super::Definitions;
 use crate::database::{Placement, PredicateId, Space};
@@ -11,7 +11,7 @@ pub(super) const PROGRAM: Definitions = &[
     ("assert", 1, |e, a| e.assert(a[0], Placement::Last)),
     ("assertz", 1, |e, a| e.assert(a[0], Placement::Last)),
     ("asserta", 1, |e, a| e.assert(a[0], Placement::First)),
-    ("$make_dynamic", 1, |e, a| e.dynamic_predicate(e.unqualified(a[0])).map(|_| true)),
+    ("$make_dynamic", 1, |e, a| e.dynamic_predicate(e.qualified(a[0])).map(|_| true)),
     ("$predicates", 1, |e, a| {
         let predicates: Vec<Term> =
             e.predicates().iter().map(|known| e.terms.new_indicator(known.name, known.arity)).collect();
@@ -57,6 +57,17 @@ pub(super) const PROGRAM: Definitions = &[
         let now = e.terms.new_number(&Number::Float(now));
         Ok(e.terms.unify(a[0], now))
     }),
+    ("$steps", 1, |e, a| Ok(e.terms.unify(a[0], Term::count(e.steps() as usize)))),
+    // A counter is a cell that backtracking does not reset.
+    ("$new_counter", 1, |e, a| {
+        let counter = e.terms.new_compound(Atom::COUNTER, &[Term::int(0), e.machine.conditions]);
+        Ok(e.terms.unify(a[0], counter))
+    }),
+    ("$count", 2, count),
+    ("$second_solution", 0, |e, _| {
+        let place = e.describe_site();
+        Err(Failure::Refused(format!("the goal of setup_call_cleanup/3{place} has a second solution")).into())
+    }),
     ("halt", 0, |_, _| Err(Error::halt())),
     ("halt", 1, |e, a| match e.integer(a[0])? {
         0 => Err(Error::halt()),
@@ -73,11 +84,12 @@ impl Engine {
     }
 
     /// The predicate of a head, which is made dynamic if it is new.
-    fn dynamic_predicate(&mut self, head: Term) -> Result<PredicateId, Error> {
+    fn dynamic_predicate(&mut self, (module, head): (Option<Atom>, Term)) -> Result<PredicateId, Error> {
         let indicator = self.indicator_of(head)?;
         let own = self.database.find_defined(Space::User, indicator);
         let shared = || self.database.find_defined(Space::System, indicator).filter(|&id| self.database[id].dynamic);
         let id = own.or_else(shared).map_or_else(|| self.definable(Space::User, indicator), Ok)?;
+        self.claim(id, module)?;
         let is_used = !self.database[id].clauses.is_empty();
         if is_used && !self.may_change(id) {
             return Err(self.terms.permission_error("modify", "static_procedure", indicator));
@@ -90,8 +102,8 @@ impl Engine {
 
     fn assert(&mut self, clause: Term, placement: Placement) -> Result<bool, Error> {
         self.check_effect()?;
-        let (head, body) = self.split_clause(clause);
-        let id = self.dynamic_predicate(head)?;
+        let (head, body, module) = self.split_clause(clause);
+        let id = self.dynamic_predicate((module, head))?;
         // The head itself is not stored, so a fact of small integers and atoms takes no room once it is erased.
         let (mut row, parts) = (Vec::new(), self.terms.callable(head).map_or(&[][..], |(_, parts)| parts));
         self.terms.store_row(&[parts, &[body]].concat(), &mut row, &mut Vec::new());
@@ -116,6 +128,20 @@ impl Engine {
             }
         }
     }
+}
+
+/// `'$count'(Counter, Count)`: adds one.
+fn count(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
+    let counter = engine.terms.arguments(arguments[0], Atom::COUNTER).filter(|_| arguments[0].is_live());
+    let Some((Some(before), conditions)) = counter.map(|[count, conditions]| (count.as_int(), conditions)) else {
+        return Ok(false);
+    };
+    if engine.flags.uncertain && !engine.terms.identical(conditions, engine.machine.conditions) {
+        let place = engine.describe_site();
+        return Err(Failure::Refused(format!("the count of solutions{place} depends on a random choice")).into());
+    }
+    engine.terms.set(arguments[0].address() + 1, Term::int(before + 1));
+    Ok(engine.terms.unify(arguments[1], Term::int(before + 1)))
 }
 
 /// `'$properties'(Head, List)`, which fails if the predicate has no definition.

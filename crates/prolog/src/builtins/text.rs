@@ -29,9 +29,9 @@ pub(super) const TEXT: Definitions = &[
     ("string_codes", 2, |e, a| e.convert(a, STRING, CODES)),
     ("string_to_atom", 2, |e, a| e.convert(a, STRING, ATOM)),
     ("text_to_string", 2, |e, a| e.map_text(a, STRING, Engine::any_text, str::to_owned)),
-    ("upcase_atom", 2, |e, a| e.map_text(a, ATOM, Engine::atomic_text, str::to_uppercase)),
+    ("upcase_atom", 2, |e, a| e.map_text(a, ATOM, Engine::atomic_text, upper_case)),
     ("downcase_atom", 2, |e, a| e.map_text(a, ATOM, Engine::atomic_text, str::to_lowercase)),
-    ("string_upper", 2, |e, a| e.map_text(a, STRING, Engine::atomic_text, str::to_uppercase)),
+    ("string_upper", 2, |e, a| e.map_text(a, STRING, Engine::atomic_text, upper_case)),
     ("string_lower", 2, |e, a| e.map_text(a, STRING, Engine::atomic_text, str::to_lowercase)),
     ("atom_number", 2, |e, a| e.text_number(a[0], a[1], ATOM)),
     ("number_string", 2, |e, a| e.text_number(a[1], a[0], STRING)),
@@ -107,6 +107,11 @@ impl Engine {
     }
 }
 
+/// Letter for letter: one whose capital is two letters stays.
+fn upper_case(text: &str) -> String {
+    text.chars().flat_map(|c| if c.to_uppercase().len() == 1 { c.to_uppercase().next() } else { Some(c) }).collect()
+}
+
 fn length(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
     let length = engine.atomic_text(arguments[0])?.chars().count();
     Ok(if arguments[1].is_ref() {
@@ -167,21 +172,23 @@ fn occurrences(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
 fn is_character(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
     let (c, class) = (engine.character(arguments[0])?, engine.atom_argument(arguments[1])?);
     Ok(match engine.terms.name(class) {
-        "alpha" | "csym" => c.is_alphanumeric() || c == '_',
+        "alpha" => c.is_alphabetic(),
+        "csym" | "prolog_identifier_continue" => c.is_alphanumeric() || c == '_',
         "csymf" => c.is_alphabetic() || c == '_',
         "alnum" => c.is_alphanumeric(),
-        "digit" => c.is_ascii_digit(),
+        "digit" | "decimal" => c.is_ascii_digit(),
         "space" => c.is_whitespace(),
         "white" => c == ' ' || c == '\t',
         "upper" => c.is_uppercase(),
-        "lower" => c.is_lowercase(),
+        "lower" | "prolog_atom_start" => c.is_lowercase(),
+        "prolog_var_start" => c.is_uppercase() || c == '_',
         "punct" => c.is_ascii_punctuation(),
         "graph" => !c.is_whitespace() && !c.is_control(),
         "print" => !c.is_control(),
         "cntrl" => c.is_control(),
         "ascii" => c.is_ascii(),
         "newline" => c == '\n',
-        "end_of_line" => c == '\n' || c == '\r',
+        "end_of_line" => matches!(c, '\n'..='\r'),
         "period" => matches!(c, '.' | '?' | '!'),
         "quote" => matches!(c, '\'' | '"' | '`'),
         "paren" => "()[]{}".contains(c),

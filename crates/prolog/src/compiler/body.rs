@@ -176,7 +176,10 @@ impl Translator<'_> {
 impl Engine {
     /// Whether a name and arity are those of a construct whose arguments are goals.
     pub(crate) fn is_control(name: Atom, arity: usize) -> bool {
-        matches!((name, arity), (Atom::COMMA | Atom::SEMICOLON | Atom::IF | Atom::SOFT_IF, 2) | (Atom::NOT, 1))
+        matches!(
+            (name, arity),
+            (Atom::COMMA | Atom::SEMICOLON | Atom::BAR | Atom::IF | Atom::SOFT_IF, 2) | (Atom::NOT, 1)
+        )
     }
 
     /// Refuses a stored body in which a number or a string stands for a goal.

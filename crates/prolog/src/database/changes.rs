@@ -51,10 +51,10 @@ impl Predicate {
 impl Engine {
     /// Adds a stored clause, `Head :- Body` or a fact, after the others of its predicate.
     pub fn add_clause(&mut self, clause: Term, span: Span) -> Result<(), Error> {
-        let (head, body) = self.split_clause(clause);
-        self.changeable(Space::User, head)
-            .and_then(|id| self.append(id, head, body, span))
-            .map_err(|error| error.at(span))
+        let (head, body, module) = self.split_clause(clause);
+        let id = self.changeable(Space::User, head).map_err(|error| error.at(span))?;
+        self.claim_clause(id, module, span)?;
+        self.append(id, head, body, span).map_err(|error| error.at(span))
     }
 
     pub(crate) fn append(&mut self, id: PredicateId, head: Term, body: Term, span: Span) -> Result<(), Error> {
@@ -63,19 +63,12 @@ impl Engine {
         self.insert(id, &arguments, body, span, Placement::Last)
     }
 
-    /// The head and the body of a clause.
-    pub(crate) fn split_clause(&self, clause: Term) -> (Term, Term) {
-        let [head, body] = self.terms.arguments(self.unqualified(clause), Atom::NECK).unwrap_or([clause, Term::TRUE]);
-        (self.unqualified(head), body)
-    }
-
-    /// A term without its module. ProbLog has no modules, and there `:/2` is a predicate like any other.
-    pub(crate) fn unqualified(&self, whole: Term) -> Term {
-        let (mut term, mut steps) = (whole, 0);
-        while let Some([_, inner]) = self.terms.arguments(term, Atom::COLON).filter(|_| !self.flags.problog) {
-            term = if self.terms.gives_up(&mut steps, &[whole]) { Term::NIL } else { inner };
-        }
-        self.terms.resolve(term)
+    /// The head and the body of a clause, and the module that it names.
+    pub(crate) fn split_clause(&self, clause: Term) -> (Term, Term, Option<Atom>) {
+        let (outer, clause) = self.qualified(clause);
+        let [head, body] = self.terms.arguments(clause, Atom::NECK).unwrap_or([clause, Term::TRUE]);
+        let (inner, head) = self.qualified(head);
+        (head, body, inner.or(outer))
     }
 
     /// The predicate that a head or a goal names.
@@ -213,9 +206,11 @@ impl Engine {
         self.visible(indicator).is_some_and(|predicate| predicate.dynamic)
     }
 
-    /// Tables a predicate of the user's, which may have clauses already.
-    pub fn table(&mut self, indicator: Indicator) {
-        self.declare(Space::User, indicator).tabled = true;
+    /// Tables a predicate of the user's, which may have clauses already. `findall/3` and `'$proofs'/1` look through an
+    /// `implicit` table: they have the solutions of a call without it, unless that call would never end.
+    pub fn table(&mut self, indicator: Indicator, implicit: bool) {
+        let predicate = self.declare(Space::User, indicator);
+        (predicate.tabled, predicate.implicit) = (true, implicit);
     }
 
     /// Makes a predicate of the user's an ordinary one again.

@@ -95,6 +95,10 @@ pub(crate) struct Predicate {
     pub(crate) has_variables: bool,
     pub(crate) dynamic: bool,
     pub(crate) tabled: bool,
+    /// Whether it is tabled although the program does not say so.
+    pub(crate) implicit: bool,
+    /// The module whose text defines or declares it, or that it was first asserted in by name.
+    pub(crate) home: Option<Atom>,
     pub(crate) incremental: bool,
     /// The arguments that its tables aggregate, in ascending order.
     pub(crate) modes: Vec<(usize, Mode)>,
@@ -165,6 +169,8 @@ impl Database {
             has_variables: false,
             dynamic: false,
             tabled: false,
+            implicit: false,
+            home: None,
             incremental: false,
             modes: Vec::new(),
             inlined: false,

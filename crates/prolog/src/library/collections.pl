@@ -8,6 +8,9 @@ ord_union(Sets, Union) :- append(Sets, All), sort(All, Union).
 ord_union(Left, Right, Union) :- '$ord_merge'(Left, Right, keep(yes, yes, yes), Union).
 ord_union(Left, Right, Union, New) :- ord_union(Left, Right, Union), ord_subtract(Right, Left, New).
 ord_intersection(Left, Right, Common) :- '$ord_merge'(Left, Right, keep(no, yes, no), Common).
+ord_intersection([First|Sets], Common) :- foldl(ord_intersection, Sets, First, Common).
+ord_intersection(Left, Right, Common, New) :- ord_intersection(Left, Right, Common), ord_subtract(Right, Left, New).
+ord_seteq(Left, Right) :- Left == Right.
 ord_subtract(Left, Right, Own) :- '$ord_merge'(Left, Right, keep(yes, no, no), Own).
 ord_symdiff(Left, Right, Either) :- '$ord_merge'(Left, Right, keep(yes, no, yes), Either).
 ord_add_element(Set, X, Larger) :- ord_union(Set, [X], Larger).
@@ -40,6 +43,8 @@ is_assoc(Tree) :- nonvar(Tree), ( Tree == t -> true ; Tree = t(_, _, _, _, _) ).
 get_assoc(Key, Tree, Value) :- ( var(Tree) -> instantiation_error(Tree) ; '$get_assoc'(Tree, Key, Value) ).
 '$get_assoc'(t(Here, Found, _, Left, Right), Key, Value) :-
     ( Key @< Here -> '$get_assoc'(Left, Key, Value) ; Key == Here -> Value = Found ; '$get_assoc'(Right, Key, Value) ).
+
+get_assoc(Key, Tree, Old, New, Value) :- get_assoc(Key, Tree, Old), put_assoc(Key, Tree, Value, New).
 
 put_assoc(Key, Tree, Value, New) :- ( is_assoc(Tree) -> '$put_assoc'(Tree, Key, Value, New) ; type_error(assoc, Tree) ).
 '$put_assoc'(t, Key, Value, t(Key, Value, 1, t, t)).

@@ -100,6 +100,10 @@ max_list([First|Rest], Max) :- foldl('$max', Rest, First, Max).
 min_list([First|Rest], Min) :- foldl('$min', Rest, First, Min).
 max_member(Max, [First|Rest]) :- foldl('$later', Rest, First, Max).
 min_member(Min, [First|Rest]) :- foldl('$earlier', Rest, First, Min).
+max_member(AtMost, Max, [First|Rest]) :- foldl('$greater'(AtMost), Rest, First, Max).
+min_member(AtMost, Min, [First|Rest]) :- foldl('$lesser'(AtMost), Rest, First, Min).
+'$greater'(AtMost, X, Y, Max) :- ( call(AtMost, X, Y) -> Max = Y ; Max = X ).
+'$lesser'(AtMost, X, Y, Min) :- ( call(AtMost, Y, X) -> Min = Y ; Min = X ).
 '$max'(X, Y, Max) :- Max is max(Y, X).
 '$min'(X, Y, Min) :- Min is min(Y, X).
 '$later'(X, Y, Max) :- ( X @> Y -> Max = X ; Max = Y ).
@@ -168,7 +172,11 @@ group_pairs_by_key([Key-Value|Pairs], [Key-[Value|Values]|Groups]) :-
     ;   Values = [], Rest = Pairs
     ).
 
-option(Option, Options) :- memberchk(Option, Options).
-option(Option, Options, Default) :-
-    functor(Option, Name, 1), functor(Given, Name, 1),
-    ( memberchk(Given, Options) -> Option = Given ; arg(1, Option, Default) ).
+option(Option, Options) :- select_option(Option, Options, _).
+option(Option, Options, Default) :- select_option(Option, Options, _, Default).
+select_option(Option, Options, Rest) :- '$select_option'(Option, Options, Given, Rest), Option = Given.
+select_option(Option, Options, Rest, Default) :-
+    ( '$select_option'(Option, Options, Given, Rest) -> Option = Given ; arg(1, Option, Default), Rest = Options ).
+'$select_option'(Option, Options, Given, Rest) :-
+    functor(Option, Name, Arity), functor(Given, Name, Arity),
+    ( selectchk(Given, Options, Rest) -> true ; Given =.. [Name, Value], selectchk(Name = Value, Options, Rest) ).

@@ -4,7 +4,7 @@
 simple(Term) :- \+ compound(Term).
 primitive(Term) :- atomic(Term), \+ atom(Term).
 dbreference(_) :- fail.
-subsumes_chk(General, Specific) :- subsumes_term(General, Specific).
+_:Goal :- call(Goal).
 numbervars(Term, Copy) :- copy_term(Term, Copy), numbervars(Copy, 0, _).
 seq(N) :- flag('$seq', Before, Before + 1), N is Before + 1.
 cmd_args([]).

@@ -2,18 +2,26 @@
 
 findall(Template, Goal, List, Tail) :- findall(Template, Goal, Found), append(Found, Tail, List).
 
-bagof(Template, Goal, Bag) :-
+bagof(Template, Goal, Bag) :- '$bagof'(bag, Template, Goal, Bag).
+setof(Template, Goal, Set) :- '$bagof'(set, Template, Goal, Bag), sort(Bag, Set).
+
+'$bagof'(Kind, Template, Goal, Bag) :-
     '$strip_quantifiers'(Goal, Template, Bound, Inner),
     term_variables(Bound, Hidden), term_variables(Hidden-Inner, All), append(Hidden, Free, All),
     (   Free == []
-    ->  findall(Template, Inner, Found), Found \== [], Bag = Found
-    ;   findall(Free-Template, Inner, Pairs), '$share_variables'(Pairs, _), keysort(Pairs, Sorted),
+    ->  '$collect'(Kind, Template, Inner, Found), Found \== [], Bag = Found
+    ;   '$collect'(Kind, Free-Template, Inner, Pairs), '$share_variables'(Pairs, _), keysort(Pairs, Sorted),
         group_pairs_by_key(Sorted, Groups), member(Free-Bag, Groups)
     ).
+
+% Where neither order nor repetition matters, an implicit table need not be looked through.
+'$collect'(bag, Template, Goal, List) :- findall(Template, Goal, List).
+'$collect'(set, Template, Goal, List) :- '$findall_set'(Template, Goal, List).
 
 '$strip_quantifiers'(Goal, Bound, AllBound, Inner) :-
     (   var(Goal) -> instantiation_error(Goal)
     ;   Goal = Variables^Rest -> '$strip_quantifiers'(Rest, Bound-Variables, AllBound, Inner)
+    ;   Goal = _:Rest, nonvar(Rest), Rest = _^_ -> '$strip_quantifiers'(Rest, Bound, AllBound, Inner)
     ;   AllBound = Bound, Inner = Goal
     ).
 
@@ -22,21 +30,24 @@ bagof(Template, Goal, Bag) :-
 '$share_variables'([Key-_|Pairs], Pool) :-
     term_variables(Key, Variables), append(Variables, _, Pool), '$share_variables'(Pairs, Pool).
 
-setof(Template, Goal, Set) :- bagof(Template, Goal, Bag), sort(Bag, Set).
-
 aggregate_all(Spec, Goal, Result) :-
     '$aggregate_template'(Spec, Template),
     '$strip_quantifiers'(Goal, _, _, Inner),
-    findall(Template, Inner, Values),
+    ( functor(Spec, Name, 1), memberchk(Name, [set, max, min]) -> Kind = set ; Kind = bag ),
+    '$collect'(Kind, Template, Inner, Values),
     '$aggregate'(Spec, Values, Result).
 
 aggregate_all(Spec, Discriminator, Goal, Result) :-
     '$aggregate_template'(Spec, Template),
-    findall(Discriminator-Template, Goal, Pairs), sort(1, @<, Pairs, Distinct), pairs_values(Distinct, Values),
+    findall(Discriminator-Template, Goal, Pairs), sort(Pairs, Distinct), pairs_values(Distinct, Values),
     '$aggregate'(Spec, Values, Result).
 
 aggregate(Spec, Goal, Result) :-
     '$aggregate_template'(Spec, Template), bagof(Template, Goal, Values), '$aggregate'(Spec, Values, Result).
+
+aggregate(Spec, Discriminator, Goal, Result) :-
+    '$aggregate_template'(Spec, Template), setof(Discriminator-Template, Goal, Pairs), pairs_values(Pairs, Values),
+    '$aggregate'(Spec, Values, Result).
 
 '$aggregate_template'(Spec, Template) :-
     (   var(Spec) -> instantiation_error(Spec)
@@ -80,11 +91,10 @@ foreach(Generator, Goal) :-
 '$call_instance'(Shared, Shared-Goal) :- call(Goal).
 
 call_nth(Goal, Nth) :-
-    flag('$counter', Counter, Counter + 1),
-    (   integer(Nth) -> Nth > 0, '$counted'(Goal, Counter, Count), Count =:= Nth, !
-    ;   '$counted'(Goal, Counter, Nth)
+    '$new_counter'(Counter),
+    (   integer(Nth) -> Nth > 0, call(Goal), '$count'(Counter, Nth), !
+    ;   call(Goal), '$count'(Counter, Nth)
     ).
-'$counted'(Goal, Counter, Count) :- call(Goal), flag('$counter'(Counter), Before, Before + 1), Count is Before + 1.
 
 limit(Most, Goal) :- Most > 0, call_nth(Goal, Nth), ( Nth =:= Most -> ! ; true ).
 offset(Skipped, Goal) :- call_nth(Goal, Nth), Nth > Skipped.
@@ -97,6 +107,9 @@ distinct(Witness, Goal) :-
     (   call(Goal), copy_term(Witness, Key), numbervars(Key), \+ '$seen'(Set, Key), assertz('$seen'(Set, Key))
     ;   retractall('$seen'(Set, _)), fail
     ).
+
+group_by(By, Template, Goal, Bag) :-
+    term_variables(By, Own), term_variables(Own-Goal, All), append(Own, Others, All), bagof(Template, Others^Goal, Bag).
 
 order_by(Specs, Goal) :-
     findall(Specs-Goal, Goal, Found), length(Specs, Count), '$order_by'(Count, Specs, Found, Sorted),

@@ -37,6 +37,7 @@ sub_string(Text, Before, Length, After, Part) :- '$sub'(string, Text, Before, Le
     After is Total - Before - Length.
 
 string_code(Index, Text, Code) :- Before is Index - 1, sub_atom(Text, Before, 1, _, Char), char_code(Char, Code).
+atomics_to_string(Parts, String) :- '$concat_strings'(Parts, String).
 concat_atom(Parts, Atom) :- atomic_list_concat(Parts, Atom).
 concat_atom(Parts, Separator, Atom) :- atomic_list_concat(Parts, Separator, Atom).
 
@@ -55,14 +56,22 @@ code_type(Code, Type) :- ( var(Code) -> '$any_character'(_, Code) ; true ), '$ch
 '$any_character'(Char, Code) :- between(0, 255, Code), char_code(Char, Code).
 
 '$char_type'(Type, Given, Convert) :-
-    ( integer(Given) -> char_code(Char, Given) ; atom_string(Char, Given) ),
+    '$as_char'(Given, Char),
     (   var(Type) -> instantiation_error(Type)
     ;   Type = digit(Weight) -> '$is_character'(Char, digit), atom_number(Char, Weight)
-    ;   Type = to_lower(Other) -> downcase_atom(Char, Case), call(Convert, Case, Other)
-    ;   Type = to_upper(Other) -> upcase_atom(Char, Case), call(Convert, Case, Other)
+    ;   Type = xdigit(Weight) -> downcase_atom(Char, Digit), sub_atom('0123456789abcdef', Weight, 1, _, Digit)
+    ;   Type = to_lower(Other) -> '$converts'(downcase_atom, upcase_atom, Char, Other, Convert)
+    ;   Type = to_upper(Other) -> '$converts'(upcase_atom, downcase_atom, Char, Other, Convert)
     ;   Type = upper(Other) -> '$is_character'(Char, upper), downcase_atom(Char, Case), call(Convert, Case, Other)
     ;   Type = lower(Other) -> '$is_character'(Char, lower), upcase_atom(Char, Case), call(Convert, Case, Other)
     ;   '$is_character'(Char, Type)
+    ).
+'$as_char'(Given, Char) :- ( integer(Given) -> char_code(Char, Given) ; atom_string(Char, Given) ).
+
+% Char is what Other becomes. A missing Other is found by the opposite conversion.
+'$converts'(Forth, Back, Char, Other, Convert) :-
+    (   var(Other) -> call(Back, Char, Case), call(Convert, Case, Other)
+    ;   '$as_char'(Other, Case), call(Forth, Case, Char)
     ).
 
 % Output
@@ -72,7 +81,10 @@ writeln(Stream, Term) :- write(Stream, Term), nl(Stream).
 print(Term) :- writeq(Term).
 print(Stream, Term) :- writeq(Stream, Term).
 write_canonical(Term) :-
-    \+ \+ ( numbervars(Term), write_term(Term, [quoted(true), ignore_ops(true), numbervars(true)]) ).
+    \+ \+ ( '$name_variables'(Term), write_term(Term, [quoted(true), ignore_ops(true), numbervars(true)]) ).
+put(Code) :- format("~c", [Code]).
+ttyflush :- flush_output.
+ansi_format(_, Template, Arguments) :- format(Template, Arguments).
 put_char(Char) :- format("~a", [Char]).
 put_char(Stream, Char) :- format(Stream, "~a", [Char]).
 tab(Count) :- tab(current_output, Count).
@@ -84,38 +96,58 @@ print_message(Kind, Message) :-
     ;   format(user_error, "~w: ~q~n", [Kind, Message])
     ).
 debug(_, _, _).
+debug(_).
+nodebug(_).
 
 format(Sink, Template, Arguments) :-
     ( compound(Sink) -> with_output_to(Sink, format(Template, Arguments)) ; '$format'(Sink, Template, Arguments) ).
 
 with_output_to(Sink, Goal) :-
-    setup_call_cleanup('$begin_capture', Goal, '$end_capture'(Text)),
+    setup_call_cleanup('$begin_capture', once(Goal), '$end_capture'(Text)),
     (   Sink = string(Found) -> Found = Text
     ;   Sink = atom(Found) -> atom_string(Atom, Text), Found = Atom
     ;   Sink = codes(Found) -> string_codes(Text, Found)
+    ;   Sink = codes(Found, Tail) -> string_codes(Text, Codes), append(Codes, Tail, Found)
     ;   Sink = chars(Found) -> string_chars(Text, Found)
     ;   domain_error(output_sink, Sink)
     ).
 
+'$name_variables'(Term) :- term_singletons(Term, Singletons), maplist(=('$VAR'('_')), Singletons), numbervars(Term).
+
 portray_clause(Clause) :-
     \+ \+ (
-        numbervars(Clause),
+        '$name_variables'(Clause),
         (   Clause = (Head :- true) -> '$portray'(Head)
-        ;   Clause = (Head :- Body) -> '$portray'(Head), write(' :-'), '$portray_goals'(Body)
+        ;   Clause = (Head :- Body) -> '$portray'(Head), write(' :-\n    '), '$portray_goals'(Body, 4)
         ;   '$portray'(Clause)
         ),
         write('.\n')
     ).
 '$portray'(Term) :- write_term(Term, [quoted(true), numbervars(true), spacing(next_argument), priority(999)]).
-'$portray_goals'(Body) :-
-    (   Body = (First, Rest) -> '$portray_goals'(First), write(','), '$portray_goals'(Rest)
-    ;   write('\n    '), '$portray'(Body)
+'$portray_goals'(Body, Indent) :-
+    (   Body = (First, Rest) -> '$portray_goals'(First, Indent), write(',\n'), tab(Indent), '$portray_goals'(Rest, Indent)
+    ;   '$branches'(Body, _, _, _) -> write('(   '), '$portray_branches'(Body, Indent), nl, tab(Indent), write(')')
+    ;   Body = (\+ Goal), Goal \= (_, _) -> write('\\+ '), Inner is Indent + 3, '$portray_goals'(Goal, Inner)
+    ;   '$portray'(Body)
     ).
+'$portray_branches'(Body, Indent) :-
+    (   '$branches'(Body, Left, Sign, Right)
+    ->  Inner is Indent + 4,
+        ( Body = (_ ; _), Left \= (_ ; _) -> '$portray_branches'(Left, Indent) ; '$portray_goals'(Left, Inner) ),
+        nl, tab(Indent), write(Sign),
+        ( Body = (_ ; _) -> '$portray_branches'(Right, Indent) ; '$portray_goals'(Right, Inner) )
+    ;   Inner is Indent + 4, '$portray_goals'(Body, Inner)
+    ).
+'$branches'((Left ; Right), Left, ';   ', Right).
+'$branches'((Left -> Right), Left, '->  ', Right).
+'$branches'((Left *-> Right), Left, '*-> ', Right).
 
 listing(Named) :-
     ( Named = Name/Arity -> true ; Name = Named ),
     forall(( current_predicate(Name/Arity), functor(Head, Name, Arity) ),
-           ( forall(clause(Head, Body), portray_clause((Head :- Body))), nl )).
+           (   ( predicate_property(Head, dynamic) -> format(":- dynamic ~q.~n~n", [Name/Arity]) ; true ),
+               forall(clause(Head, Body), portray_clause((Head :- Body))), nl
+           )).
 
 % The common part of library(dcg/basics)
 

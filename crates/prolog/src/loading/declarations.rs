@@ -7,10 +7,12 @@ use crate::tabling::Mode;
 use crate::{Atom, DoubleQuotes, Engine, Error, Fixity, Indicator, Term};
 
 pub(crate) const DECLARATIONS: Definitions = &[
-    ("table", 1, |e, a| e.declare_each(Space::User, Property::Tabled, a[0], false).map(|()| true)),
-    ("dynamic", 1, |e, a| e.declare_each(Space::User, Property::Dynamic, a[0], false).map(|()| true)),
-    ("discontiguous", 1, |e, a| e.declare_each(Space::User, Property::Defined, a[0], false).map(|()| true)),
-    ("multifile", 1, |e, a| e.declare_each(Space::User, Property::Defined, a[0], false).map(|()| true)),
+    ("table", 1, |e, a| e.declare_in_program(Property::Tabled, a[0])),
+    ("dynamic", 1, |e, a| e.declare_in_program(Property::Dynamic, a[0])),
+    ("thread_local", 1, |e, a| e.declare_in_program(Property::Dynamic, a[0])),
+    ("discontiguous", 1, |e, a| e.declare_in_program(Property::Defined, a[0])),
+    ("multifile", 1, |e, a| e.declare_in_program(Property::Defined, a[0])),
+    ("module", 2, Engine::begin_module),
     ("op", 3, Engine::declare_operators),
     ("$operators", 1, Engine::list_operators),
     ("set_prolog_flag", 2, Engine::set_flag),
@@ -34,18 +36,27 @@ enum Property {
     Tabled,
 }
 
+/// The name space of a declaration, and the module that it is for, if that is known.
+type Place = (Space, Option<Atom>);
+
 impl Engine {
+    fn declare_in_program(&mut self, property: Property, named: Term) -> Result<bool, Error> {
+        let module = self.loader.modules.reading.map(|(module, _)| module);
+        self.declare_each((Space::User, module), property, named, false).map(|()| true)
+    }
+
     pub(super) fn declare_in_library(&mut self, declaration: Term) -> Result<(), Error> {
         match self.terms.callable(declaration).map(|(name, arguments)| (self.terms.name(name), arguments)) {
-            Some(("table", &[named])) => self.declare_each(Space::System, Property::Tabled, named, false),
-            Some(("dynamic", &[named])) => self.declare_each(Space::System, Property::Dynamic, named, false),
+            Some(("table", &[named])) => self.declare_each((Space::System, None), Property::Tabled, named, false),
+            Some(("dynamic", &[named])) => self.declare_each((Space::System, None), Property::Dynamic, named, false),
             _ => Err(self.terms.domain_error("declaration", declaration)),
         }
     }
 
     /// Declares the predicates in a list or a sequence, each perhaps followed by `as Options`.
-    fn declare_each(&mut self, space: Space, property: Property, named: Term, incremental: bool) -> Result<(), Error> {
-        let named = self.unqualified(named);
+    fn declare_each(&mut self, place: Place, property: Property, named: Term, incremental: bool) -> Result<(), Error> {
+        let (module, named) = self.qualified(named);
+        let place = (place.0, module.or(place.1));
         let parts = self.terms.list_items(named).unwrap_or_else(|| self.terms.operands(named, Atom::COMMA));
         self.check_fault()?;
         let with = self.terms.atom("as");
@@ -53,19 +64,19 @@ impl Engine {
             && only == named
         {
             let Some([inner, options]) = self.terms.arguments(named, with) else {
-                return self.declare_one(space, property, named, incremental);
+                return self.declare_one(place, property, named, incremental);
             };
             let (is_incremental, is_dynamic) = self.options(options)?;
             if is_dynamic {
-                self.declare_each(space, Property::Dynamic, inner, incremental || is_incremental)?;
+                self.declare_each(place, Property::Dynamic, inner, incremental || is_incremental)?;
             }
-            return self.declare_each(space, property, inner, incremental || is_incremental);
+            return self.declare_each(place, property, inner, incremental || is_incremental);
         }
         // `p/1, q/1 as incremental` means both, although the operator binds only the last.
         let last = parts.last().and_then(|&last| self.terms.arguments(last, with));
         let incremental =
             incremental || last.map_or(Ok(false), |[_, options]| self.options(options).map(|found| found.0))?;
-        parts.into_iter().try_for_each(|part| deeper(|| self.declare_each(space, property, part, incremental)))
+        parts.into_iter().try_for_each(|part| deeper(|| self.declare_each(place, property, part, incremental)))
     }
 
     /// Whether some options ask for incremental tables, and whether for a dynamic predicate.
@@ -83,7 +94,13 @@ impl Engine {
         Ok((incremental, dynamic))
     }
 
-    fn declare_one(&mut self, space: Space, property: Property, named: Term, incremental: bool) -> Result<(), Error> {
+    fn declare_one(
+        &mut self,
+        (space, module): Place,
+        property: Property,
+        named: Term,
+        incremental: bool,
+    ) -> Result<(), Error> {
         let head = self.terms.callable(named).filter(|(name, _)| property == Property::Tabled && *name != Atom::SLASH);
         let (indicator, patterns) = match (self.as_indicator(named), head) {
             (Some(indicator), _) => (indicator, Vec::new()),
@@ -95,6 +112,7 @@ impl Engine {
             modes.extend(self.mode(pattern)?.map(|mode| (position, mode)));
         }
         let id = self.definable(space, indicator)?;
+        self.claim(id, module)?;
         if property == Property::Tabled && self.database[id].tabled && self.database[id].modes != modes {
             return Err(self.terms.permission_error("redeclare", "tabled_procedure", indicator));
         }
@@ -126,7 +144,7 @@ impl Engine {
         }))
     }
 
-    fn declare_operators(&mut self, arguments: &[Term]) -> Result<bool, Error> {
+    pub(super) fn declare_operators(&mut self, arguments: &[Term]) -> Result<bool, Error> {
         let priority = u16::try_from(self.integer(arguments[0])?).ok().filter(|&priority| priority <= 1200);
         let priority = priority.ok_or_else(|| self.terms.domain_error("operator_priority", arguments[0]))?;
         let fixity = self.atom_argument(arguments[1]).map(|name| Fixity::named(self.terms.name(name)))?;

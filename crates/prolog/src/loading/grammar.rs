@@ -48,7 +48,7 @@ impl Translation<'_> {
             (Atom::COMMA | Atom::IF | Atom::SOFT_IF, &[left, right]) => {
                 [part(left, start, middle)?, part(right, middle, end)?]
             }
-            (Atom::SEMICOLON, &[left, right]) => [part(left, start, end)?, part(right, start, end)?],
+            (Atom::SEMICOLON | Atom::BAR, &[left, right]) => [part(left, start, end)?, part(right, start, end)?],
             (Atom::NOT, &[inner]) => {
                 let inner = part(inner, start, middle)?;
                 let negation = self.terms.compound(Atom::NOT, &[inner]);

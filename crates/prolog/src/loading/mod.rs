@@ -2,6 +2,7 @@
 
 mod declarations;
 mod grammar;
+mod modules;
 
 use std::sync::Arc;
 
@@ -38,6 +39,7 @@ type Interceptor = Arc<dyn Fn(&mut Engine, &Sentence) -> Result<bool, Error> + S
 pub(crate) struct Loader {
     interceptor: Option<Interceptor>,
     has_libraries: bool,
+    modules: modules::Modules,
     /// The names and texts of the files that were consulted.
     consulted: Vec<Arc<Source>>,
     /// For each file that is being read, the goals to run at its end.
@@ -75,9 +77,12 @@ impl Engine {
         }
         self.loader.consulted.extend(self.sources.get(source.id));
         self.loader.initializations.push(Vec::new());
+        let outer = self.loader.modules.reading;
+        self.loader.modules.reading.get_or_insert((Atom::USER, Span::NONE));
         let result = self.load_sentences(source);
+        self.loader.modules.reading = outer;
         let goals = self.loader.initializations.pop().unwrap_or_default();
-        result?;
+        result.and_then(|()| self.check_private_predicates())?;
         goals.into_iter().try_for_each(|(goal, span)| self.run_directive(goal, span))
     }
 
@@ -102,6 +107,7 @@ impl Engine {
             if sentence.term.as_atom().is_some_and(|atom| self.terms.name(atom) == "end_of_file") {
                 break;
             }
+            self.loader.modules.reading.iter_mut().for_each(|reading| reading.1 = sentence.span);
             let is_intercepted = interceptor.as_ref().map_or(Ok(false), |intercept| intercept(self, &sentence));
             if !is_intercepted.map_err(|error| error.at(sentence.span))? {
                 self.load_sentence(&sentence).map_err(|error| error.at(sentence.span))?;
@@ -251,7 +257,7 @@ impl Engine {
     fn read_library(&mut self, text: &str) -> Result<(), Error> {
         let (mut reader, mut own) = (Reader::new(text, Span::NONE.source), rustc_hash::FxHashSet::default());
         loop {
-            let grammar = Grammar { operators: &self.operators, quotes: DoubleQuotes::String };
+            let grammar = Grammar { operators: &self.operators, quotes: DoubleQuotes::String, problog: false };
             let Some(sentence) = reader.read(&mut self.terms, grammar).transpose()? else { return Ok(()) };
             if let Some(declaration) = self.directive(sentence.term) {
                 self.declare_in_library(declaration)?;

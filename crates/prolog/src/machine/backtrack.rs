@@ -8,7 +8,7 @@ use crate::{Atom, Engine, Literal, Number, Term};
 impl Engine {
     /// Restores the state that the newest choice point saved.
     #[inline(always)]
-    pub(super) fn restore(&mut self) -> Alternative {
+    pub(crate) fn restore(&mut self) -> Alternative {
         let machine = &mut self.machine;
         let choice = &machine.choices[machine.choices.len() - 1];
         self.terms.undo(choice.trail as usize);

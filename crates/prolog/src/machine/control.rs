@@ -1,10 +1,10 @@
-//! The built-ins that steer the machine: `call/N`, `catch/3`, `findall/3`, `between/3`, `clause/2` and `retract/1`.
+//! The built-ins that steer the machine: `call/N`, `findall/3`, `between/3`, `clause/2` and `retract/1`.
 
 use smallvec::SmallVec;
 use surely_base::{Failure, Span};
 
 use super::{Alternative, Bag, Purpose, Step};
-use crate::compiler::{COLLECT, FAIL, LEAVE_CATCH, MAX_ARITY, Pc};
+use crate::compiler::{COLLECT, FAIL, MAX_ARITY};
 use crate::database::{Placement, Space};
 use crate::syntax::deeper;
 use crate::term::{Address, Tag};
@@ -17,7 +17,13 @@ pub(crate) type Control = fn(&mut Engine, &[Term]) -> Step;
 pub(crate) const CONTROL: &[(&str, usize, usize, Control)] = &[
     ("call", 1, 12, |engine, arguments| engine.call_with(arguments[0], &arguments[1..])),
     ("catch", 3, 3, Engine::catch),
-    ("findall", 3, 3, Engine::findall),
+    ("findall", 3, 3, |engine, arguments| engine.findall(arguments, true)),
+    ("$findall_set", 3, 3, |engine, arguments| engine.findall(arguments, false)),
+    // The rest of the run has a solution for each proof, as if there were no implicit tables.
+    ("$proofs", 1, 1, |engine, arguments| {
+        engine.machine.lists_proofs = true;
+        engine.call_goal(arguments[0])
+    }),
     ("between", 3, 3, Engine::between),
     ("tnot", 1, 1, |engine, arguments| engine.call_negated(arguments[0])),
     ("$ask", 1, 1, Engine::ask),
@@ -25,11 +31,14 @@ pub(crate) const CONTROL: &[(&str, usize, usize, Control)] = &[
     ("ensure_loaded", 1, 1, Engine::import),
     ("include", 1, 1, Engine::import),
     ("use_module", 1, 3, Engine::import),
-    ("clause", 2, 2, |engine, arguments| engine.inspect(arguments[0], arguments[1], Purpose::Inspect)),
+    ("reexport", 1, 2, Engine::import),
+    ("clause", 2, 2, |engine, arguments| {
+        engine.inspect(engine.qualified(arguments[0]), arguments[1], Purpose::Inspect)
+    }),
     ("retract", 1, 1, |engine, arguments| {
         engine.check_effect()?;
-        let (head, body) = engine.split_clause(arguments[0]);
-        engine.inspect(head, body, Purpose::Retract)
+        let (head, body, module) = engine.split_clause(arguments[0]);
+        engine.inspect((module, head), body, Purpose::Retract)
     }),
 ];
 
@@ -40,7 +49,7 @@ impl Engine {
     }
 
     fn call_with(&mut self, closure: Term, extra: &[Term]) -> Step {
-        let closure = self.unqualified(closure);
+        let (module, closure) = self.qualified(closure);
         let Some((name, first)) = self.terms.callable(closure) else {
             return Err(self.terms.type_error("callable", closure));
         };
@@ -54,7 +63,8 @@ impl Engine {
             self.machine.registers.iter_mut().zip(first.iter().chain(extra)).for_each(|(to, &from)| *to = from);
         }
         self.check_arity(arity)?;
-        let id = self.database.entry(Space::User, Indicator { name, arity });
+        let space = self.space_for(module, Indicator { name, arity })?;
+        let id = self.database.entry(space, Indicator { name, arity });
         deeper(|| self.call(id))
     }
 
@@ -102,43 +112,9 @@ impl Engine {
         Ok(self.terms.compound(name, &shapes))
     }
 
-    fn catch(&mut self, arguments: &[Term]) -> Step {
-        let exit = self.terms.new_var();
-        self.machine.registers[3] = exit;
-        self.push_choice(Alternative::Catch, 4);
-        self.push_frame(LEAVE_CATCH, &[exit, arguments[1], arguments[2]]);
-        self.call_goal(arguments[0])
-    }
-
-    /// Pushes a choice point for each catch that a resumed continuation is inside of, the outermost first.
-    #[inline]
-    pub(crate) fn rearm_catches(&mut self) {
-        let mut catches = Vec::new();
-        for frame in self.frames().filter(|frame| frame[0] == Term::int(LEAVE_CATCH.into())) {
-            catches.push((frame[1], [Term::NIL, frame[3], frame[4], frame[2]]));
-        }
-        for (after, registers) in catches.into_iter().rev() {
-            let inner = std::mem::replace(&mut self.machine.continuation, after);
-            self.push_choice_with(Alternative::Catch, &registers);
-            self.machine.continuation = inner;
-        }
-    }
-
-    /// A goal that leaves choice points keeps its catch, which is active again when backtracking unbinds `exit`.
-    pub(super) fn leave_catch(&mut self) -> Pc {
-        let exit = self.machine.registers[0];
-        let newest = self.machine.choices.last().map(|choice| choice.alternative);
-        if matches!(newest, Some(Alternative::Catch)) && self.machine.saved.last() == Some(&exit) {
-            self.pop_choice();
-        } else {
-            self.terms.unify(exit, Term::NIL);
-        }
-        self.proceed()
-    }
-
-    fn findall(&mut self, arguments: &[Term]) -> Step {
+    fn findall(&mut self, arguments: &[Term], is_ordered: bool) -> Step {
         let (base, height) = (self.machine.bagged.len(), self.machine.height());
-        self.machine.bags.push(Bag { base, end: base, height });
+        self.machine.bags.push(Bag { base, end: base, height, is_ordered });
         self.machine.bagged.push(Term::NIL);
         self.push_choice(Alternative::Findall, 3);
         self.push_frame(COLLECT, &arguments[..1]);
@@ -146,9 +122,9 @@ impl Engine {
     }
 
     pub(super) fn collect(&mut self) -> Step {
-        let Some(&Bag { base, end, height }) = self.machine.bags.last() else { return Ok(FAIL) };
+        let Some(&Bag { base, end, height, is_ordered }) = self.machine.bags.last() else { return Ok(FAIL) };
         if self.is_uncertain_since(height) {
-            return self.defer_findall(height);
+            return self.defer_findall(height, if is_ordered { "$uncertain_findall" } else { "$distinct_findall" });
         }
         let (item, block) = (self.terms.resolve(self.machine.registers[0]), &mut self.machine.bagged);
         let start = block.len();
@@ -163,8 +139,8 @@ impl Engine {
 
     /// Gives up a `findall/3` that has met an uncertain solution, and hands its goal to the client.
     #[cold]
-    fn defer_findall(&mut self, height: usize) -> Step {
-        let hook = Indicator { name: self.terms.atom("$uncertain_findall"), arity: 3 };
+    fn defer_findall(&mut self, height: usize, hook: &str) -> Step {
+        let hook = Indicator { name: self.terms.atom(hook), arity: 3 };
         let Some(id) = self.resolve(Space::System, hook) else {
             let place = self.describe_site();
             return Err(Failure::Refused(format!("the solutions of findall/3{place} depend on a random choice")).into());
@@ -203,10 +179,10 @@ impl Engine {
         self.next_integer(first, last)
     }
 
-    fn inspect(&mut self, head: Term, body: Term, purpose: Purpose) -> Step {
-        let head = self.unqualified(head);
+    fn inspect(&mut self, (module, head): (Option<Atom>, Term), body: Term, purpose: Purpose) -> Step {
         let indicator = self.indicator_of(head)?;
-        let Some(id) = self.resolve(Space::User, indicator) else { return Ok(FAIL) };
+        let space = self.space_for(module, indicator)?;
+        let Some(id) = self.resolve(space, indicator) else { return Ok(FAIL) };
         let predicate = &self.database[id];
         if purpose == Purpose::Retract && predicate.space == Space::System && !predicate.dynamic {
             return Ok(FAIL);

@@ -292,7 +292,8 @@ impl Engine {
     #[inline(never)]
     fn check_pruning(&mut self, site: Pc, level: usize) -> Result<(), Error> {
         let suspended = level == 0 && self.flags.uncertain && self.machine.conditions != Term::NIL;
-        if !suspended && (level == 0 || !self.is_uncertain_since(level)) {
+        let is_misled = || self.flags.uncertain && self.is_reading_out_of_order(level);
+        if !suspended && (level == 0 || !(self.is_uncertain_since(level) || is_misled())) {
             return Ok(());
         }
         self.machine.site = site;

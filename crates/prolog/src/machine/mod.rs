@@ -5,6 +5,7 @@
 
 mod backtrack;
 mod calls;
+mod catches;
 mod collector;
 mod control;
 mod execute;
@@ -15,7 +16,7 @@ pub use runs::{Oracle, Solution};
 use rustc_hash::FxHashMap;
 use surely_base::Span;
 
-use crate::compiler::{Pc, Role};
+use crate::compiler::{COLLECT, Pc, Role};
 use crate::database::{Cursor, PredicateId};
 use crate::tabling::TableId;
 use crate::term::Address;
@@ -78,6 +79,8 @@ struct Bag {
     /// The cell that ends the list so far.
     end: usize,
     height: usize,
+    /// Whether the order and the repetitions of the solutions matter.
+    is_ordered: bool,
 }
 
 pub(crate) struct Machine {
@@ -93,6 +96,8 @@ pub(crate) struct Machine {
     /// The position of the choice point that ends the innermost run.
     barrier: usize,
     runs: usize,
+    /// Whether the innermost run wants a solution for each proof.
+    lists_proofs: bool,
     /// The latest instruction that called something.
     site: Pc,
     /// The latest call from the program into a library, and the instruction that made it.
@@ -125,6 +130,7 @@ impl Default for Machine {
             entry_level: 0,
             barrier: 0,
             runs: 0,
+            lists_proofs: false,
             site: 0,
             library_call: None,
             directive: Span::NONE,
@@ -144,6 +150,11 @@ impl Machine {
     #[inline]
     pub(crate) fn height(&self) -> usize {
         self.choices.len()
+    }
+
+    /// The position of the choice point of the innermost run or `findall/3`.
+    pub(crate) fn listing_start(&self) -> usize {
+        self.bags.last().map_or(0, |bag| bag.height).max(self.barrier)
     }
 
     pub(crate) fn has_cursor_on(&self, id: PredicateId) -> bool {
@@ -232,6 +243,22 @@ impl Engine {
     fn frames(&self) -> impl Iterator<Item = &[Term]> {
         let cells = |frame: Term| self.terms.parts(frame).map(|(_, cells)| cells);
         std::iter::successors(cells(self.machine.continuation), move |frame| cells(frame[1]))
+    }
+
+    /// Whether the solutions of the running goal are being listed with their repetitions. If it runs for a table, `owner`
+    /// has the position of that table's generator, and whether the table lists them.
+    #[inline]
+    pub(crate) fn is_listing(&self, owner: Option<(usize, bool)>) -> bool {
+        let machine = &self.machine;
+        let bag = machine.bags.last().map(|bag| (bag.height, bag.is_ordered));
+        let (_, lists) = (machine.barrier, machine.lists_proofs).max(owner.max(bag).unwrap_or_default());
+        lists && !self.awaits_cut()
+    }
+
+    /// Whether a cut is to come, so that only the first solution counts. A far one may be missed.
+    fn awaits_cut(&self) -> bool {
+        let own = self.frames().take(1000).take_while(|frame| frame[0] != Term::int(COLLECT.into()));
+        own.flatten().any(|cell| cell.is_level())
     }
 
     /// Pops a frame into the registers, and returns its code.

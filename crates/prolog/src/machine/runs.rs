@@ -102,6 +102,7 @@ impl Engine {
         }
         let (height, site, entry_level) = (self.machine.height(), self.machine.site, self.machine.entry_level);
         let outer = std::mem::replace(&mut self.machine.barrier, height);
+        let lists_proofs = std::mem::take(&mut self.machine.lists_proofs);
         self.push_choice(Alternative::Barrier, 0);
         (self.machine.runs, self.machine.site) = (self.machine.runs + 1, FAIL);
         (self.machine.continuation, self.machine.conditions) = (Term::NIL, Term::NIL);
@@ -119,7 +120,7 @@ impl Engine {
         self.unwind(height + 1);
         self.restore();
         self.pop_choice();
-        self.machine.runs -= 1;
+        (self.machine.runs, self.machine.lists_proofs) = (self.machine.runs - 1, lists_proofs);
         if self.machine.runs == 0 {
             self.reset_output();
         }
@@ -150,7 +151,7 @@ impl Engine {
     }
 
     /// Drops the choice points from `height` on, with the work in progress that they stand for.
-    pub(super) fn unwind(&mut self, height: usize) {
+    pub(crate) fn unwind(&mut self, height: usize) {
         self.abandon_tables(height);
         while let Some(bag) = self.machine.bags.pop_if(|bag| bag.height >= height) {
             self.machine.bagged.truncate(bag.base);
@@ -174,16 +175,18 @@ impl Engine {
             if matches!(choice.alternative, Alternative::Generator) {
                 is_conditional |= std::mem::replace(&mut conditions, choice.conditions) != Term::NIL;
             }
-            let is_active = || self.terms.resolve(self.machine.saved[choice.saved as usize + 3]).is_ref();
-            if !matches!(choice.alternative, Alternative::Catch) || !is_active() {
+            if !self.is_catching(&choice) {
                 continue;
             }
+            // The heap that holds them is about to go.
+            let has_assumed = self.flags.uncertain && !self.terms.identical(conditions, choice.conditions);
+            (conditions, is_conditional) = (choice.conditions, is_conditional || has_assumed);
             self.unwind(height + 1);
             self.restore();
             let (catcher, recovery) = (self.machine.registers[1], self.machine.registers[2]);
             let ball = self.terms.instantiate(exception.ball);
             if self.terms.unify(catcher, ball) {
-                if self.flags.uncertain && (is_conditional || conditions != choice.conditions) {
+                if self.flags.uncertain && is_conditional {
                     let place = self.describe_place(exception.site);
                     return Err(Failure::Refused(format!(
                         "an exception{place} depends on a random choice, and is caught"
@@ -191,6 +194,7 @@ impl Engine {
                     .into());
                 }
                 self.pop_choice();
+                self.tables.note_untracked_use();
                 return Ok(self.call_goal(recovery));
             }
         }

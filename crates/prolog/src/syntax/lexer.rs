@@ -104,13 +104,20 @@ impl Lexer<'_> {
     }
 }
 
-/// Whether a text is in ProbLog's dialect: it uses `::`, or has a clause for `query/1`.
+/// Whether a text is in ProbLog's dialect: it uses `::` or has a clause for `query/1`, and is no file for cplint.
 pub fn is_problog(text: &str) -> bool {
     if !text.contains("::") && !text.contains("query") {
         return false;
     }
     let (mut lexer, mut terms) = (Lexer { text, source: Span::NONE.source, at: 0 }, Terms::default());
-    let query = terms.atom("query");
+    let [query, lpad] = ["query", "begin_lpad"].map(|name| terms.atom(name));
+    let mut scout = lexer.clone();
+    let kinds = std::iter::repeat_with(|| scout.next(&mut terms, DoubleQuotes::Atom).kind);
+    if text.contains("begin_lpad")
+        && kinds.take_while(|&kind| kind != Kind::EndOfText).any(|kind| kind == Kind::Name(lpad))
+    {
+        return false;
+    }
     // The depth of brackets within a head that may be that of `query/1`.
     let (mut previous, mut depth) = (Kind::End, None);
     loop {

@@ -59,6 +59,8 @@ const POSTFIX: usize = 2;
 pub(crate) struct Operator {
     pub(crate) priority: u16,
     pub(crate) fixity: Fixity,
+    /// Whether terms are written with it, and not only read.
+    pub(super) is_written: bool,
 }
 
 impl Operator {
@@ -76,17 +78,20 @@ impl Operator {
 const STANDARD: &[(u16, Fixity, &str)] = &[
     (1200, Fixity::Xfx, ":- --> =>"),
     (1200, Fixity::Fx, ":- ?-"),
-    (1150, Fixity::Fx, "dynamic discontiguous initialization meta_predicate multifile public table"),
+    (1150, Fixity::Fx, "dynamic discontiguous initialization meta_predicate module_transparent multifile public"),
+    (1150, Fixity::Fx, "table thread_local volatile"),
     (1105, Fixity::Xfy, "|"),
     (1100, Fixity::Xfy, ";"),
     (1050, Fixity::Xfy, "-> *->"),
     (1000, Fixity::Xfy, ","),
-    (900, Fixity::Fy, "\\+ tnot"),
+    (900, Fixity::Fy, "\\+"),
+    (800, Fixity::Xfx, ":="),
     (700, Fixity::Xfx, "< = =.. =@= \\=@= =:= =< == =\\= > >= @< @=< @> @>= \\= \\== as is"),
-    (500, Fixity::Yfx, "+ - /\\ \\/ xor"),
-    (400, Fixity::Yfx, "* / // mod rdiv << >> rem div"),
+    (600, Fixity::Xfy, ":"),
+    (500, Fixity::Yfx, "+ - /\\ \\/"),
+    (400, Fixity::Yfx, "* / // mod rdiv << >> rem div xor"),
     (200, Fixity::Xfx, "**"),
-    (200, Fixity::Xfy, "^ :"),
+    (200, Fixity::Xfy, "^"),
     (200, Fixity::Fy, "- + \\"),
 ];
 
@@ -99,12 +104,16 @@ impl Operators {
         for &(priority, fixity, names) in STANDARD {
             names.split(' ').for_each(|name| operators.define(priority, fixity, terms.atom(name)));
         }
+        // Other dialects have these, and SWI-Prolog's programs do not expect them in their output.
+        let negation = Operator { priority: 900, fixity: Fixity::Fy, is_written: false };
+        operators.0.extend(["not", "tnot"].map(|name| (terms.atom(name), [Some(negation), None, None])));
         operators
     }
 
     /// Defines an operator, or removes it if the priority is zero.
     pub(crate) fn define(&mut self, priority: u16, fixity: Fixity, name: Atom) {
-        self.0.entry(name).or_default()[fixity.place()] = (priority > 0).then_some(Operator { priority, fixity });
+        self.0.entry(name).or_default()[fixity.place()] =
+            (priority > 0).then_some(Operator { priority, fixity, is_written: true });
     }
 
     pub(super) fn prefix(&self, name: Atom) -> Option<Operator> {

@@ -9,7 +9,7 @@ use surely_base::{Diagnostic, SourceId, Span};
 
 use super::lexer::{Kind, Lexer, Token};
 use super::operators::Operator;
-use super::{Operators, deeper, is_symbol};
+use super::{Operators, deeper, is_symbol, parse_number};
 use crate::{Atom, Term, Terms};
 
 const MAX_NESTING: usize = 1_000_000;
@@ -46,6 +46,8 @@ impl DoubleQuotes {
 pub(crate) struct Grammar<'a> {
     pub(crate) operators: &'a Operators,
     pub(crate) quotes: DoubleQuotes,
+    /// Whether, as in ProbLog, a minus is an operator before it is a sign, `.5` is a number and a bar is a semicolon.
+    pub(crate) problog: bool,
 }
 
 /// A clause, directive or goal as it was read.
@@ -64,7 +66,12 @@ pub struct Sentence {
 impl Sentence {
     /// The first place of an atom, compound or variable in this sentence; failing that, the place of the whole.
     pub fn span_of(&self, part: Term) -> Span {
-        self.places.iter().find(|place| place.0 == part).map_or(self.span, |place| place.1)
+        self.spans_of(part).next().unwrap_or(self.span)
+    }
+
+    /// All places of an atom, compound or variable in this sentence.
+    pub fn spans_of(&self, part: Term) -> impl Iterator<Item = Span> {
+        self.places.iter().filter(move |place| place.0 == part).map(|place| place.1)
     }
 
     /// A warning for each variable that occurs once although its name does not start with an underscore.
@@ -264,7 +271,7 @@ impl<'a> Parser<'_, 'a> {
             let (term, operator) = if let Some(operator) = infix {
                 self.advance();
                 let right = self.term(operator.right(), context)?;
-                let name = if name == Atom::BAR { Atom::SEMICOLON } else { name };
+                let name = if name == Atom::BAR && self.grammar.problog { Atom::SEMICOLON } else { name };
                 (self.terms.compound(name, &[left, right]), operator)
             } else if let Some(operator) = postfix {
                 self.advance();
@@ -381,15 +388,26 @@ impl<'a> Parser<'_, 'a> {
 
     /// What starts with a name that has no arguments: a negative number, a prefix operation or an atom.
     fn after_name(&mut self, name: Atom, start: usize, limit: u16, context: Context) -> Parsed<(Term, u16)> {
-        if let (Atom::MINUS, Kind::Number(number), true) = (name, self.token.kind, self.touches_previous())
-            && let Some(number) = self.terms.as_number(number)
-        {
+        let follows = if let Kind::Number(number) = self.token.kind { Some(number) } else { None };
+        let literal = match (self.terms.name(name), self.grammar.problog) {
+            _ if !self.touches_previous() => None,
+            ("-", false) => follows.and_then(|number| self.terms.as_number(number)).map(|number| number.negated()),
+            (".", true) => follows.and_then(|_| parse_number(&format!("0.{}", self.spelling()))),
+            _ => None,
+        };
+        if let Some(number) = literal {
             self.advance();
-            return Ok((self.terms.number(&number.negated()), 0));
+            return Ok((self.terms.number(&number), 0));
         }
         let operator = if self.at_operand() { self.grammar.operators.prefix(name) } else { None };
         let Some(operator) = operator else { return Ok((self.placed(name.into(), start), 0)) };
         let operand = self.term(operator.right().min(limit), context)?;
+        if name == Atom::MINUS
+            && self.grammar.problog
+            && let Some(number) = self.terms.as_number(operand)
+        {
+            return Ok((self.terms.number(&number.negated()), 0));
+        }
         let term = self.terms.compound(name, &[operand]);
         Ok((self.placed(term, start), operator.priority.min(limit)))
     }

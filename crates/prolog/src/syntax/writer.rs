@@ -62,7 +62,13 @@ struct Writer<'a> {
     text: String,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// The name that `'$VAR'(Name)` is written as, if it is that of a variable.
+    fn variable_name(&self, name: Term) -> Option<&'a str> {
+        let name = self.terms.name(self.terms.resolve(name).as_atom().filter(|_| self.style.number_variables)?);
+        (name.starts_with(starts_variable) && name.chars().all(is_alphanumeric)).then_some(name)
+    }
+
     /// Appends a token, after a space if it would otherwise join the one before.
     fn token(&mut self, token: &str) {
         if let (Some(last), Some(first)) = (self.text.chars().next_back(), token.chars().next())
@@ -133,8 +139,12 @@ impl Writer<'_> {
                 '\n' => self.text.push_str("\\n"),
                 '\t' => self.text.push_str("\\t"),
                 '\r' => self.text.push_str("\\r"),
+                '\x07' => self.text.push_str("\\a"),
+                '\x08' => self.text.push_str("\\b"),
+                '\x0b' => self.text.push_str("\\v"),
+                '\x0c' => self.text.push_str("\\f"),
                 _ if c == '\\' || c == quote => self.text.extend(['\\', c]),
-                _ if c.is_control() => _ = write!(self.text, "\\{:o}\\", c as u32),
+                _ if c.is_control() => _ = write!(self.text, "\\x{:X}\\", c as u32),
                 _ => self.text.push(c),
             }
         }
@@ -151,7 +161,8 @@ impl Writer<'_> {
             {
                 self.token(&letter_name(number));
             }
-            (Atom::CURLY, &[inner]) => {
+            (Atom::NUMBERED, &[name]) if let Some(name) = self.variable_name(name) => self.token(name),
+            (Atom::CURLY, &[inner]) if operators.is_some() => {
                 self.text.push('{');
                 self.term(inner, 1200);
                 self.text.push('}');
@@ -159,7 +170,10 @@ impl Writer<'_> {
             (_, &[left, right]) if let Some(operator) = operators.and_then(|table| table.infix(name)) => {
                 self.bracketed(operator.priority > limit, |this| this.infix(name, operator, left, right));
             }
-            (_, &[operand]) if let Some(operator) = operators.and_then(|table| table.prefix(name)) => {
+            (_, &[operand])
+                if let Some(operator) = operators.and_then(|table| table.prefix(name))
+                    && operator.is_written =>
+            {
                 self.bracketed(operator.priority > limit, |this| this.prefix(name, operator, operand));
             }
             (_, &[operand]) if let Some(operator) = operators.and_then(|table| table.postfix(name)) => {
@@ -188,6 +202,8 @@ impl Writer<'_> {
         self.term(left, operator.left());
         if name == Atom::COMMA {
             self.comma();
+        } else if name == Atom::BAR {
+            self.text.push('|');
         } else {
             let spaced = self.terms.name(name).starts_with(is_alphanumeric);
             self.text.extend(spaced.then_some(' '));

@@ -1,6 +1,6 @@
 //! Answers on their way into a table, and out of it.
 
-use super::table::{Lookup, Status};
+use super::table::{Contents, Lookup, Status};
 use super::{Literal, NodeId, TableId, Tables};
 use crate::compiler::{FAIL, Pc};
 use crate::database::NONE;
@@ -66,8 +66,10 @@ impl Engine {
     #[inline(never)]
     pub(crate) fn new_answer(&mut self) -> Step {
         let Some(id) = self.tables.owner() else { return Ok(FAIL) };
-        if self.tables[id].moded {
-            return self.aggregate(id);
+        match self.tables[id].contents {
+            Contents::Answers => {}
+            Contents::Aggregates => return self.aggregate(id),
+            Contents::Proofs => return self.add_proof(id),
         }
         let tables = &mut self.tables;
         let table = &mut tables.tables[id.index()];

@@ -48,7 +48,7 @@ impl Updates {
 impl Tables {
     pub(super) fn track(&mut self, id: TableId) {
         self[id].tracked = true;
-        self.updates.brittle |= self[id].moded;
+        self.updates.brittle |= self[id].contents == super::table::Contents::Aggregates;
         self.updates.tables.entry(self[id].predicate).or_default().push(id);
     }
 
@@ -99,7 +99,7 @@ impl Engine {
     pub(crate) fn call_watched(&mut self, id: PredicateId) -> Step {
         if self.tables.is_tracking() {
             if self.enclosing_test().is_none() {
-                return self.call_table(id, Sign::Positive);
+                return self.call_table(id, Sign::Positive, false);
             }
             self.tables.updates.brittle = true;
         }

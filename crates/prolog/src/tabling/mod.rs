@@ -13,6 +13,7 @@ mod answers;
 mod batch;
 mod incremental;
 mod modes;
+mod proofs;
 mod residual;
 mod schedule;
 mod supports;
@@ -24,7 +25,7 @@ use residual::Residual;
 pub use residual::{Literal, LiteralKind, NodeId, Truth};
 use schedule::{Consumer, Generator};
 use supports::Supports;
-use table::{State, Table};
+use table::{Contents, State, Table};
 
 use crate::database::{NONE, PredicateId};
 use crate::index_set::{IndexSet, hash_row};
@@ -97,16 +98,17 @@ impl std::ops::IndexMut<TableId> for Tables {
 impl Tables {
     /// The table of the call whose stored arguments are in `self.row`, and whether it is new.
     #[inline]
-    fn find_or_add(&mut self, predicate: PredicateId, width: usize) -> (TableId, bool) {
+    fn find_or_add(&mut self, predicate: PredicateId, width: usize, contents: Contents) -> (TableId, bool) {
         let probe = self.by_call.probe(hash_row(u64::from(predicate.0), &self.row), |known| {
             let table = &self.tables[known as usize];
-            table.predicate == predicate && self.calls[table.call as usize..].starts_with(&self.row)
+            (table.predicate, table.contents) == (predicate, contents)
+                && self.calls[table.call as usize..].starts_with(&self.row)
         });
         if let Some(known) = probe.found.map(TableId).filter(|&known| self[known].state != State::Abandoned) {
             return (known, false);
         }
         let id = TableId::new(self.tables.len());
-        self.tables.push(Table::new(predicate, self.calls.len() as u32, width as u32));
+        self.tables.push(Table::new(predicate, self.calls.len() as u32, width as u32, contents));
         self.calls.extend_from_slice(&self.row);
         self.by_call.put(probe, id.0);
         self.statistics.tables += 1;

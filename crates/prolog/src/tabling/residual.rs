@@ -189,7 +189,7 @@ impl Tables {
             truth: Truth::Conditional,
         });
         self.unsettled.push(node);
-        if self[id].width == 0 {
+        if self[id].is_ground() {
             self[id].node = node.0;
         }
         node
@@ -205,6 +205,7 @@ impl Tables {
         let node = &mut self.residual.nodes[id.index()];
         node.truth = truth;
         let table = &mut self.tables[node.table.index()];
+        table.is_out_of_order |= truth == Truth::True && node.row + 1 < table.rows;
         if node.row < table.rows {
             table.set_status(node.row, if truth == Truth::True { Status::Certain } else { Status::Withdrawn });
         }

@@ -1,6 +1,6 @@
 //! Tabled calls, their suspension, and completion.
 
-use super::table::{State, Status};
+use super::table::{Contents, State, Status};
 use super::{Literal, TableId, Tables};
 use crate::compiler::{FAIL, NEW_ANSWER, Pc, Role};
 use crate::database::{Dispatch, NONE, PredicateId, Space};
@@ -40,7 +40,8 @@ pub(super) struct Generator {
     pub(super) marks: Marks,
 }
 
-/// A suspended call. Its block holds the continuation, the conditions, and the variables of the call.
+/// A suspended call. Its block holds the continuation, the conditions, the history of its catches, and the variables of
+/// the call.
 pub(super) struct Consumer {
     table: TableId,
     owner: TableId,
@@ -69,7 +70,8 @@ impl Tables {
 
 impl Engine {
     pub(crate) fn call_tabled(&mut self, id: PredicateId) -> Step {
-        self.call_table(id, Sign::Positive)
+        let lists = self.database[id].implicit && self.is_listing(self.tables.listing_owner());
+        self.call_table(id, Sign::Positive, lists)
     }
 
     /// Calls `tnot/1`. A goal that has no table without variables gets one, under the predicate `tnot/1` itself.
@@ -83,16 +85,24 @@ impl Engine {
         let own = own.filter(|&id| is_ground && self.database[id].tabled && self.database[id].modes.is_empty());
         self.machine.load(if own.is_some() { arguments } else { std::slice::from_ref(&goal) });
         let id = own.unwrap_or_else(|| self.database.entry(Space::System, Indicator { name: Atom::TNOT, arity: 1 }));
-        self.call_table(id, Sign::Negative)
+        self.call_table(id, Sign::Negative, false)
     }
 
+    /// Calls a predicate through its table of answers or, if it `lists` them, through that of its proofs.
     #[inline]
-    pub(super) fn call_table(&mut self, id: PredicateId, sign: Sign) -> Step {
+    pub(super) fn call_table(&mut self, id: PredicateId, sign: Sign, lists: bool) -> Step {
         if self.tables.updates.is_due() && !self.tables.owner().is_some_and(|owner| self.tables[owner].tracked) {
             self.update_tables(self.database[id].indicator.arity)?;
         }
         let (predicate, tables) = (&self.database[id], &mut self.tables);
         let (is_own, moded) = (predicate.native.is_none(), !predicate.modes.is_empty());
+        let contents = if moded {
+            Contents::Aggregates
+        } else if lists {
+            Contents::Proofs
+        } else {
+            Contents::Answers
+        };
         tables.row.clear();
         if moded {
             self.open_modes(id);
@@ -103,15 +113,18 @@ impl Engine {
             arguments.iter_mut().zip(&tables.row).filter(|pair| !pair.1.is_open()).for_each(|(to, &from)| *to = from);
             tables.variables.retain(|_| is_own);
         }
-        let (table, is_new) = self.tables.find_or_add(id, self.tables.variables.len());
+        let (table, is_new) = self.tables.find_or_add(id, self.tables.variables.len(), contents);
         if !is_new {
+            if lists && self.tables[table].state != State::Complete {
+                return self.give_up_proofs(id);
+            }
             self.machine.load(&self.tables.variables);
             return self.consume(table, sign);
         }
         let tables = &mut self.tables;
         let tracked =
             self.database[id].incremental || (!is_own && tables.owner().is_some_and(|owner| tables[owner].tracked));
-        (tables[table].state, tables[table].moded) = (State::Incomplete(tables.incomplete.len() as u32), moded);
+        tables[table].state = State::Incomplete(tables.incomplete.len() as u32);
         if tracked {
             tables.track(table);
         }
@@ -161,7 +174,12 @@ impl Engine {
             return Ok(pc);
         }
         match (sign, self.tables[id].verdict()) {
-            (Sign::Positive, _) => Ok(self.read_answers(id)),
+            (Sign::Positive, _) => {
+                if let Some(owner) = self.tables.owner().filter(|_| self.tables[id].is_out_of_order) {
+                    self.tables[owner].is_out_of_order = true;
+                }
+                Ok(self.read_answers(id))
+            }
             (Sign::Negative, _) if !is_final => Ok(FAIL),
             (Sign::Negative, Status::Withdrawn) => Ok(self.proceed()),
             (Sign::Negative, Status::Subject(literal)) if !literal.is_support() => {
@@ -205,10 +223,13 @@ impl Engine {
             };
         }
         let (block, consumer) = (tables.suspended.len(), tables.consumers.len() as u32);
-        tables.suspended.extend([self.machine.continuation, self.machine.conditions]);
-        tables.suspended.extend_from_slice(&self.machine.registers[..tables.tables[id.index()].width as usize]);
-        self.terms.export(&mut tables.suspended, block, block);
-        let mut has_cut = false;
+        let height = tables.generators.last().map_or(0, |generator| generator.height);
+        self.before_catches(height, |Engine { terms, machine, tables, .. }, history| {
+            tables.suspended.extend([machine.continuation, machine.conditions, history]);
+            tables.suspended.extend_from_slice(&machine.registers[..tables.tables[id.index()].width as usize]);
+            terms.export(&mut tables.suspended, block, block);
+        });
+        let (tables, mut has_cut) = (&mut self.tables, false);
         for level in tables.suspended[block..].iter_mut().filter(|cell| cell.is_level()) {
             (*level, has_cut) = (Term::level(0), true);
         }
@@ -276,8 +297,10 @@ impl Engine {
         self.tables.generators.last_mut().into_iter().for_each(|generator| generator.owner = owner);
         (self.machine.continuation, self.machine.conditions) = (self.terms.cell(base), self.terms.cell(base + 1));
         let width = self.tables[table].width as usize;
-        self.machine.load(self.terms.slice(base + 2, width));
-        self.rearm_catches();
+        self.machine.load(self.terms.slice(base + 3, width));
+        if self.terms.cell(base + 2) != Term::NIL {
+            self.replay_catches(self.terms.cell(base + 2));
+        }
         width
     }
 

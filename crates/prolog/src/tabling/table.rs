@@ -42,12 +42,26 @@ impl Status {
     }
 }
 
+/// What a table has a row for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Contents {
+    Answers,
+    /// Each combination of the arguments that have no mode.
+    Aggregates,
+    Proofs,
+}
+
 /// The result of a search for an answer, which also says where a new one goes.
 #[derive(Clone, Copy)]
 pub(super) struct Lookup {
     /// The row with the same key, unless it is withdrawn.
     pub(super) row: Option<u32>,
     probe: Option<Probe>,
+}
+
+impl Lookup {
+    /// For a table that is never searched.
+    pub(super) const NEW: Lookup = Lookup { row: None, probe: None };
 }
 
 pub(crate) struct Table {
@@ -66,11 +80,13 @@ pub(crate) struct Table {
     pub(super) node: u32,
     /// Whether updates keep it current.
     pub(super) tracked: bool,
-    pub(super) moded: bool,
+    pub(super) contents: Contents,
+    /// Whether an answer may stand earlier than its first unconditional derivation would put it.
+    pub(super) is_out_of_order: bool,
 }
 
 impl Table {
-    pub(super) fn new(predicate: PredicateId, call: u32, width: u32) -> Table {
+    pub(super) fn new(predicate: PredicateId, call: u32, width: u32, contents: Contents) -> Table {
         let (cells, index, state) = (SmallVec::new(), None, State::Complete);
         Table {
             cells,
@@ -83,7 +99,8 @@ impl Table {
             idle: NONE,
             node: NONE,
             tracked: false,
-            moded: false,
+            contents,
+            is_out_of_order: false,
         }
     }
 
@@ -110,10 +127,16 @@ impl Table {
         self.rows.checked_sub(1).map_or(Status::Withdrawn, |last| self.answer(last).1)
     }
 
+    /// Whether it can have only one answer.
+    #[inline]
+    pub(super) fn is_ground(&self) -> bool {
+        self.width == 0 && self.contents != Contents::Proofs
+    }
+
     /// Whether no further derivation can add anything.
     #[inline]
     pub(super) fn is_satisfied(&self) -> bool {
-        self.width == 0 && self.verdict() == Status::Certain
+        self.is_ground() && self.verdict() == Status::Certain
     }
 
     /// Searches for the answer whose values start with `key`. All searches of a table have keys of one length.

@@ -28,8 +28,9 @@ well_known! {
     NIL = "[]", CONS = "[|]", CURLY = "{}", TRUE = "true", FALSE = "false", FAIL = "fail", CUT = "!", COMMA = ",",
     SEMICOLON = ";", BAR = "|", IF = "->", SOFT_IF = "*->", NOT = "\\+", NECK = ":-", QUERY = "?-", GRAMMAR = "-->",
     COLON = ":", EQUALS = "=", LESS = "<", GREATER = ">", PLUS = "+", MINUS = "-", SLASH = "/",
-    CALL = "call", ERROR = "error",
-    NUMBERED = "$VAR", LEVEL = "$level", FRAME = "$frame", TNOT = "tnot", EXPANSION = "term_expansion",
+    CALL = "call", ERROR = "error", USER = "user",
+    NUMBERED = "$VAR", LEVEL = "$level", FRAME = "$frame", COUNTER = "$counter",
+    TNOT = "tnot", EXPANSION = "term_expansion",
 }
 
 impl Atom {

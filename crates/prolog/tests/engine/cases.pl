@@ -69,6 +69,7 @@ gives(X, catch(catch(throw(b), a, X = inner), b, X = outer), [outer]).
 gives(X-Y, catch((X = 1, throw(f(X))), f(Y), true), [_-1]).
 gives(L, (catch(findall(X, (digit(X), X > 1, throw(e)), _), e, true), findall(Y, digit(Y), L)), [[1, 2, 3]]).
 writes(catch(setup_call_cleanup(write(a), throw(x), write(b)), x, write(c)), "abc").
+writes(( setup_call_cleanup(true, member(X, [1, 2]), write(done)), X == 1 -> true ), "done").
 
 % Arithmetic
 
@@ -91,6 +92,7 @@ raises(_ is _ + 1, instantiation_error).
 raises(_ is foo + 1, type_error(evaluable, foo/0)).
 raises(_ is 1 / 0, evaluation_error(zero_divisor)).
 raises(_ is 1.5 mod 2, type_error(integer, 1.5)).
+raises(_ is inf - inf, evaluation_error(undefined)).
 raises(_ is sqrt(-1), evaluation_error(undefined)).
 raises(_ is 1.0e308 * 10, evaluation_error(float_overflow)).
 
@@ -135,6 +137,11 @@ gives(X, (member(A, ['12', '-1.5', '0x1F', '0\'a', x, '1 ']), atom_number(A, X))
 gives(X, (atom_codes(X, "12") ; name(X, "12") ; atom_chars(12, X) ; atom_length(123, X)), ['12', 12, ['1', '2'], 3]).
 gives(T, term_to_atom(T, 'f(X, Y, X)'), [f(A, _, A)]).
 gives(W, (char_type('7', digit(W)) ; upcase_atom(ab, W) ; string_code(2, "ab", W)), [7, 'AB', 98]).
+gives(X, (char_type(X, to_lower('A')) ; char_type(a, to_lower(X)) ; code_type(0'A, to_upper(X)) ; char_type(f, xdigit(X))),
+      [a, 'A', 97, 15]).
+gives(A, upcase_atom('gr\xF6\\xDF\e', A), ['GR\xD6\\xDF\E']).
+gives(L, (member(T, [a:1 + 2, m:p/1, (a | b), 1 + 2 xor 3]), T =.. L), [[:, a, 1 + 2], [:, m, p/1], ['|', a, b], [+, 1, 2 xor 3]]).
+gives(X, (fail | X = 1 | X = 2), [1, 2]).
 gives(A, normalize_space(atom(A), "  a   b "), ['a b']).
 raises(atom_length(_, _), instantiation_error).
 raises(number_codes(_, "1x"), syntax_error(_)).
@@ -143,7 +150,10 @@ writes(writeq(['A', 'a b', [], {x}, "s", a:b, f(-), 'x\ny', f(:-, (a, b))]), "['
 writes(writeq([1 - (2 - 3), (1 - 2) - 3, 2 ** -1, - a, -(1), - - a, 1 - -1, \+ a]), "[1-(2-3),1-2-3,2** -1,-a,- 1,- -a,1- -1,\\+a]").
 writes(writeq((a :- b, c ; d -> e)), "a:-b,c;d->e").
 writes(writeq([a is b, 1.0e10, 1.0e22, 1.0e-7, 0.1, -0.0, [a|b]]), "[a is b,10000000000.0,1.0e+22,1.0e-7,0.1,-0.0,[a|b]]").
-writes(write_canonical([1 + 2, 'a b']), "[+(1,2),'a b']").
+writes(writeq([not(a), (a | b), '\a\e']), "[not(a),(a|b),'\\a\\x1B\\']").
+writes(write_canonical([1 + 2, 'a b', f(X, _, X)]), "[+(1,2),'a b',f(A,_,A)]").
+writes(portray_clause((p(X, _) :- \+ q, ( X > 1 -> r, s ; t ))),
+       "p(A, _) :-\n    \\+ q,\n    (   A>1\n    ->  r,\n        s\n    ;   t\n    ).\n").
 writes(format("~a ~w ~q ~s~n", [a, 'B', 'B', [104, 105]]), "a B 'B' hi\n").
 writes(format("~2f ~0f ~4e ~2d ~D ~8r ~c~c", [3.14159, 7, 1234.5, 314, 1234567, 64, 104, 105]), "3.14 7 1.2345e+03 3.14 1,234,567 100 hi").
 writes(format("~w~t~6|~t~w~4+~`-t~14|", [ab, 7]), "ab       7----").
@@ -161,6 +171,9 @@ gives(R, (member(S, [count, sum(A), max(A), min(A, P), set(A), bag(P)]), aggrega
       [3, 85, 30, min(25, bob), [25, 30], [ann, bob, cy]]).
 gives(A-N, aggregate(count, P^age(P, A), N), [25-1, 30-2]).
 gives(L, findall(X-Y, member(X, [Y, 1]), L), [[A-A, 1-_]]).
+gives(S, (aggregate_all(sum(X), D, member(D-X, [a-1, a-2, a-2]), S) ; aggregate(count, D, X^member(D-X, [a-1, a-2]), S)), [3, 1]).
+gives(A-L, group_by(A, P, age(P, A), L), [25-[bob], 30-[ann, cy]]).
+gives(X-N, call_nth(member(X, [a, b]), N), [a-1, b-2]).
 fails(bagof(X, member(X, []), _)).
 fails(aggregate_all(max(X), member(X, []), _)).
 
@@ -179,6 +192,7 @@ gives(N, (assertz(fact(0)), forall(between(1, 200, _), (retract(fact(M)), K is M
 gives(V, (nb_setval(v, f(_)), nb_getval(v, V)), [f(_)]).
 gives(N, (flag(c, _, 4), flag(c, N, N + 1)), [4]).
 gives(A, current_predicate(age/A), [2]).
+gives(A, (dynamic(unused/3), current_predicate(unused/A)), [3]).
 fails(retract(no_such_fact(_))).
 gives(T, term_to_atom(T, '\\+ mod'), [\+ (mod)]).
 gives(P-T, current_op(P, T, mod), [400-yfx]).
@@ -201,6 +215,7 @@ gives(L, (ord_union([a, c], [b, c], L) ; ord_subtract([a, b, c], [b], L) ; ord_i
 gives(L, (numlist(1, 50, Ns), foldl([N, A, B]>>(K is N * 17 mod 53, put_assoc(K, A, N, B)), Ns, t, T),
           foldl([K, A, B]>>(K > 4, del_assoc(K, A, _, B) -> true ; B = A), Ns, T, S), assoc_to_keys(S, L)),
       [[1, 2, 3, 4, 51, 52]]).
+gives(X, (max_member(@>=, X, [2, 1, 3]) ; option(a(X), [b(0), a = 2]) ; option(a(X), [], 3)), [1, 2, 3]).
 
 % Grammars
 

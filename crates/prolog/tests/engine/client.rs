@@ -44,7 +44,7 @@ fn derivations_are_shared_between_answers() {
 #[test]
 fn negation_of_an_uncertain_goal_becomes_a_literal() {
     let mut engine = uncertain(":- table p/0. p :- \\+ (coin(1, X), X > 0), \\+ member(a, [b]).");
-    assert_eq!(derivations(&mut engine, "p"), ["[tnot (coin(1,_A),_A>0)]"]);
+    assert_eq!(derivations(&mut engine, "p"), ["[tnot((coin(1,_A),_A>0))]"]);
     assert_eq!(derivations(&mut engine, "\\+ coin(2, _)"), ["['$mark'(4)]", "['$mark'(5)]"]);
 }
 

@@ -89,7 +89,7 @@ fn generated_programs_have_their_well_founded_model() {
 fn plain_negation_in_a_loop_is_well_founded_too() {
     let mut engine = engine(":- table p/0, q/0, r/0. p :- \\+ q. q :- \\+ p. r :- \\+ (r, fail), tnot(member(_, [])).");
     assert_eq!([answers(&mut engine, "p"), answers(&mut engine, "r")], [["p?"], ["r"]]);
-    assert_eq!(answers(&mut engine, "call_delays(tnot(q), _)"), ["call_delays(tnot q,tnot q)"]);
+    assert_eq!(answers(&mut engine, "call_delays(tnot(q), _)"), ["call_delays(tnot(q),tnot(q))"]);
 }
 
 #[test]

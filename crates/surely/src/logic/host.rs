@@ -9,7 +9,8 @@ use surely_prolog::{Host, Import, Stream};
 
 use crate::{Job, Language, Output, Text};
 
-const LIBRARIES: &[(&str, &str)] = &[("ctl", include_str!("libraries/ctl.pl"))];
+const LIBRARIES: &[(&str, &str)] =
+    &[("ctl", include_str!("libraries/ctl.pl")), ("heaps", include_str!("libraries/heaps.pl"))];
 
 pub(super) struct Files {
     sources: Sources,

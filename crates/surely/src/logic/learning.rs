@@ -1,6 +1,6 @@
 //! Learning the weights of a logic program: what is free, and how the result is written back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use surely_base::number::decimal;
 use surely_base::{Diagnostic, Failure, Rational, Source, Span};
 use surely_circuits::{Distribution, Literal, Unanswered, Unlearnable};
 use surely_explanations::Origin;
-use surely_prolog::Term;
+use surely_prolog::{Engine, Style, Term};
 
 use super::Logic;
 use super::examples::{self, Example};
@@ -57,24 +57,21 @@ impl Logic {
             Unlearnable::Unanswered(reason) => Failure::Refused(reason.to_string()),
         })?;
         learning.fit(likelihood, job, |rows| {
-            let (mut edits, mut switches) = (Vec::new(), String::new());
+            let (mut clauses, mut switches) = (BTreeMap::<_, Vec<String>>::new(), String::new());
             for (origin, weights) in origins.iter().zip(rows) {
-                let numbers = weights.iter().map(number);
+                let numbers: Vec<String> = weights.iter().map(number).collect();
                 match origin {
-                    Origin::Clause { span, .. } => {
-                        edits.extend(marks(&source.text, span.range()).into_iter().zip(numbers))
+                    Origin::Clause { span, instance, .. } => {
+                        let fitted = fitted_clause(engine, &source.text[span.range()], instance, numbers);
+                        clauses.entry((span.start as usize, span.end as usize)).or_default().push(fitted);
                     }
                     Origin::Switch(name, _) => {
-                        _ = writeln!(
-                            switches,
-                            ":- set_sw({}, [{}]).",
-                            engine.text(*name),
-                            numbers.collect::<Vec<_>>().join(", ")
-                        );
+                        _ = writeln!(switches, ":- set_sw({}, [{}]).", engine.text(*name), numbers.join(", "));
                     }
                 }
             }
-            let text = edited(&source.text, edits);
+            let edits = clauses.into_iter().map(|((start, end), instances)| (start..end, instances.join(".\n")));
+            let text = edited(&source.text, edits.collect());
             if switches.is_empty() {
                 text
             } else {
@@ -103,11 +100,13 @@ fn check_writable(origins: &[&Origin], source: &Source) -> Result<(), Diagnostic
     }
     let mut seen = std::collections::HashSet::new();
     for origin in origins {
-        let Origin::Clause { span, learnable } = origin else { continue };
+        let Origin::Clause { span, learnable, instance } = origin else { continue };
         let why = match () {
             () if span.source != source.id => "it is not in the file that is printed",
-            () if !seen.insert(span.start) => "its instances have different weights; write a clause for each",
-            () if marks(&source.text, span.range()).len() != learnable.iter().filter(|&&head| head).count() => {
+            () if !seen.insert((span.start, instance)) => {
+                "a variable that tells its weights apart is only partly bound"
+            }
+            () if marks(&source.text[span.range()]).len() != learnable.iter().filter(|&&head| head).count() => {
                 "its weights do not stand as `t(..)` directly beside `::` or `:`"
             }
             () => continue,
@@ -117,10 +116,32 @@ fn check_writable(origins: &[&Origin], source: &Source) -> Result<(), Diagnostic
     Ok(())
 }
 
+/// The text of a clause with numbers for its weights `t(..)`, and with values for the variables that those depend on.
+fn fitted_clause(engine: &mut Engine, clause: &str, instance: &[(u32, Term)], numbers: Vec<String>) -> String {
+    let mut edits: Vec<_> = marks(clause).into_iter().zip(numbers).collect();
+    let weights = edits.len();
+    for sentence in engine.parse_text(clause).iter() {
+        for &(variable, value) in instance {
+            let value = engine.styled(value, Style { priority: Some(0), ..Style::quoted() });
+            let value = if value.starts_with(|c: char| c.is_alphanumeric() || "'\"[(".contains(c)) {
+                value
+            } else {
+                format!("({value})")
+            };
+            for place in sentence.spans_of(Term::var(variable)).map(Span::range) {
+                if !edits[..weights].iter().any(|(weight, _)| weight.contains(&place.start)) {
+                    edits.push((place, value.clone()));
+                }
+            }
+        }
+    }
+    edited(clause, edits)
+}
+
 /// The places of the weights `t(..)` in a clause.
-fn marks(text: &str, clause: Range<usize>) -> Vec<Range<usize>> {
+fn marks(clause: &str) -> Vec<Range<usize>> {
     let mark = |(offset, _)| {
-        let (before, rest) = text[..clause.end].split_at(clause.start + offset);
+        let (before, rest) = clause.split_at(offset);
         let mut depth = 0;
         let closes = |byte: u8| {
             depth += i32::from(byte == b'(') - i32::from(byte == b')');
@@ -132,7 +153,7 @@ fn marks(text: &str, clause: Range<usize>) -> Vec<Range<usize>> {
         let is_weight = follows_head || rest[length..].trim_start().starts_with("::");
         (is_own_word && is_weight).then_some(before.len()..before.len() + length)
     };
-    text[clause.clone()].match_indices("t(").filter_map(mark).collect()
+    clause.match_indices("t(").filter_map(mark).collect()
 }
 
 /// A decimal in a form that Prolog reads, which `1e-7` is not in every dialect.

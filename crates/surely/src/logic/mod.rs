@@ -42,6 +42,8 @@ impl Logic {
             engine.follow_problog();
         } else if source.name.ends_with(".P") {
             engine.follow_xsb();
+        } else if source.name.ends_with(".psm") {
+            Explainer::follow_prism(&mut engine);
         }
         Logic { explainer: probabilistic::install(&mut engine), engine, source: Arc::clone(source) }
     }

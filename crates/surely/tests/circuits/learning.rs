@@ -58,12 +58,23 @@ fn observed_goals_teach_switches() {
                    heads(N, K) :- N > 0, M is N - 1, msw(coin, Side), heads(M, J), (Side = heads -> K is J + 1 ; K = J).\n";
     let data = Text::new("tosses.pl", "count(heads(2, 0), 16).\ncount(heads(2, 1), 8).\nheads(2, 2).\n");
     assert_learns(Logic, program, &data, &[("heads(1, 1)", 0.2)]);
+
+    let program =
+        "values(a, [h, t]). values(b, [h, t]). :- fix_sw(b, [0.9, 0.1]).\nboth(X, Y) :- msw(a, X), msw(b, Y).\n";
+    assert_learns(Logic, program, &Text::new("tosses.pl", "both(h, t).\n"), &[("both(h, t)", 0.1)]);
 }
 
 #[test]
 fn a_fixed_head_keeps_its_weight() {
     let data = Text::new("seen.pl", "count(a, 3).\nb.\ncount(c, 20).\n");
     assert_learns(Logic, "t(_)::a; t(_)::b; 0.2::c.\n", &data, &[("a", 0.6), ("b", 0.2), ("c", 0.2)]);
+}
+
+#[test]
+fn each_instance_that_a_weight_names_gets_its_own() {
+    let program = "side(-1). side(a+b).\nt(_, X)::up(X, Y) :- side(X), Y = 1-X.\n";
+    let data = "count(up(-1, 1-(-1)), 3).\n\\+ up(-1, 1-(-1)).\nup(a+b, 1-(a+b)).\n\\+ up(a+b, 1-(a+b)).\n";
+    assert_learns(Logic, program, &Text::new("seen.pl", data), &[("up(-1, _)", 0.75), ("up(a+b, _)", 0.5)]);
 }
 
 #[test]
