@@ -218,7 +218,7 @@ impl Parser<'_> {
         })))
     }
 
-    /// `left U right` and its kin, or just `left`.
+    /// `left U right` and its kin, which group to the right, or just `left`.
     pub(super) fn until(&mut self, left: Term) -> Parsed<Term> {
         let op = match self.peek() {
             "U" => Temporal::Until,
@@ -227,10 +227,7 @@ impl Parser<'_> {
             _ => return Ok(left),
         };
         self.advance();
-        let (start, bounds, right) = (left.span, self.bounds()?, self.cases()?);
-        if matches!(self.peek(), "U" | "W" | "R") {
-            return Err(Diagnostic::error(self.here(), "brackets must say which of these operators comes first"));
-        }
+        let (start, bounds, right) = (left.span, self.bounds()?, self.term(Context::Path)?);
         Ok(self.finish(start, TermKind::Temporal(Box::new(Modality { op, left: Some(left), right, bounds }))))
     }
 
