@@ -210,7 +210,12 @@ impl Checker<'_> {
         solve: impl Fn(usize, &equations::Request) -> Result<Quotient, Failure>,
     ) -> Checked<Numbers> {
         let request = self.request(wanted);
-        let quotients = self.each(wanted.demand, |start| Ok(solve(start, &request.at(&[start as u32]))?))?;
+        let quotients = self.each(wanted.demand, |start| {
+            if wanted.demand.position(start) > 0 {
+                self.budget.check()?;
+            }
+            Ok(solve(start, &request.at(&[start as u32]))?)
+        })?;
         if quotients.iter().any(|quotient| quotient.may_be_undefined && quotient.value != Quantity::Undefined) {
             self.notes.push("schedulers under which the condition has probability 0 do not count".to_owned());
         }

@@ -99,7 +99,12 @@ pub(crate) struct Pruning<'a> {
     /// How many choices each state has left; one more if it needs none.
     left: Vec<u32>,
     lost: Vec<u32>,
+    /// The states that have lost a choice, once a search has gone on for long enough to look for traps around them.
+    shaken: Option<Vec<u32>>,
 }
+
+/// The rounds of a search before it looks for traps.
+const PLAIN_ROUNDS: usize = 2;
 
 impl<'a> Pruning<'a> {
     /// The largest closed part of `alive`. The `resting` states need no choice.
@@ -108,7 +113,7 @@ impl<'a> Pruning<'a> {
         alive.ones().for_each(|choice| left[predecessors.owner(choice)] += 1);
         resting.into_iter().flat_map(StateSet::ones).for_each(|state| left[state] += 1);
         let lost = (0..left.len() as u32).filter(|&state| left[state as usize] == 0).collect();
-        let mut pruning = Pruning { predecessors, alive, left, lost };
+        let mut pruning = Pruning { predecessors, alive, left, lost, shaken: None };
         pruning.close();
         pruning
     }
@@ -138,6 +143,8 @@ impl<'a> Pruning<'a> {
             self.left[state] -= 1;
             if self.left[state] == 0 {
                 self.lost.push(state as u32);
+            } else if let Some(shaken) = &mut self.shaken {
+                shaken.push(state as u32);
             }
         }
     }
@@ -149,25 +156,61 @@ impl<'a> Pruning<'a> {
         }
     }
 
+    /// Ends a round of a search. Calls `spring` on small sets of states that have just become impossible to leave, as
+    /// a list and as a set, for about the work of a round. Otherwise a row of such traps would take a round for each.
+    /// With traps up to the root of the number of entries, the rounds are at most about as many (Chatterjee and
+    /// Henzinger, 2011).
+    fn spring_traps(&mut self, round: usize, mut spring: impl FnMut(&mut Self, &[u32], &StateSet)) {
+        self.close();
+        if round < PLAIN_ROUNDS {
+            return;
+        }
+        let shape = self.predecessors.shape;
+        let largest = shape.entries().isqrt().min(16 << round.min(16));
+        let (mut inside, mut trap, mut work) = (StateSet::with_capacity(shape.states()), Vec::new(), 0);
+        while let Some(start) = self.shaken.get_or_insert_default().pop().filter(|_| work < 4 * shape.entries()) {
+            let (mut done, most) = (0, work + largest);
+            trap.push(start);
+            inside.insert(start as usize);
+            while let Some(&state) = trap.get(done).filter(|_| work < most) {
+                let successors = self.choices_of(state as usize).flat_map(|choice| shape.successors(choice));
+                trap.extend(successors.filter(|&&successor| !inside.put(successor as usize)));
+                (done, work) = (done + 1, work + 1 + shape.neighbours(state as usize).len());
+            }
+            if done == trap.len() {
+                spring(self, &trap, &inside);
+                self.close();
+            }
+            trap.drain(..).for_each(|state| inside.remove(state as usize));
+        }
+        self.shaken = Some(Vec::new());
+    }
+
     /// Keeps only the states from which some scheduler arrives in `targets` almost surely. The targets are given the
     /// choices that are left, and may shrink with them.
     pub(crate) fn keep_arriving(&mut self, targets: impl Fn(&ChoiceSet) -> StateSet) {
-        loop {
-            let mut arriving = targets(&self.alive);
+        let shape = self.predecessors.shape;
+        for round in 0.. {
+            let targets = targets(&self.alive);
+            let mut arriving = targets.clone();
             self.predecessors.spread(&mut arriving, |_, choice| self.alive.contains(choice));
-            let shape = self.predecessors.shape;
             arriving.zeroes().flat_map(|state| shape.choices_of(state)).for_each(|choice| self.withdraw(choice));
             if self.lost.is_empty() {
                 return;
             }
-            self.close();
+            self.spring_traps(round, |this, trap, _| {
+                if trap.iter().all(|&state| !targets.contains(state as usize)) {
+                    let choices = trap.iter().flat_map(|&state| shape.choices_of(state as usize));
+                    choices.for_each(|choice| this.withdraw(choice));
+                }
+            });
         }
     }
 
     /// Keeps only the choices inside maximal end components, and returns those components.
     pub(crate) fn keep_end_components(&mut self) -> Components {
-        let shape = self.predecessors.shape;
-        let mut found = Components::default();
+        let (predecessors, shape) = (self.predecessors, self.predecessors.shape);
+        let (mut found, mut round) = (Components::default(), 0);
         let mut open: Vec<u32> = (0..shape.states() as u32).filter(|&state| self.keeps(state as usize)).collect();
         let mut part_of = vec![0; if open.is_empty() { 0 } else { shape.states() }];
         while !open.is_empty() {
@@ -186,7 +229,13 @@ impl<'a> Pruning<'a> {
                 }
                 if whole { found.push(part.iter().copied()) } else { open.extend(part) }
             }
-            self.close();
+            self.spring_traps(round, |this, trap, inside| {
+                let entering = trap.iter().flat_map(|&state| predecessors.of(state as usize));
+                entering
+                    .filter(|&choice| !inside.contains(predecessors.owner(choice)))
+                    .for_each(|it| this.withdraw(it));
+            });
+            round += 1;
             open.retain(|&state| self.keeps(state as usize));
         }
         found
