@@ -20,8 +20,10 @@ use crate::effort::{ROUNDING, Real};
 
 /// From this many nodes on, a component is cut in two.
 const HALVED: usize = 1 << 16;
-/// The share of the dropped fill-in that is made up for, if any is. All of it would make the factors singular.
-const COMPENSATION: f64 = 0.99;
+/// Shares of the dropped fill-in that may be made up for: one that suits most chains, and one that suits grids best.
+/// All of it would make the factors singular.
+pub(super) const PARTLY: f64 = 0.8;
+pub(super) const FULLY: f64 = 0.99;
 
 /// Some of the entries of each row.
 struct Entries {
@@ -88,7 +90,7 @@ impl<'a, F: Real> Split<'a, F> {
         rows: usize,
         choice: impl Fn(usize) -> usize + Sync,
         place: impl Fn(usize) -> Option<u32> + Sync,
-        compensating: bool,
+        compensation: f64,
     ) -> Split<'a, F> {
         let (region, weights, inverses) = (system.region, system.weights, &system.inverses);
         let half = |own: Range<usize>| {
@@ -105,11 +107,11 @@ impl<'a, F: Real> Split<'a, F> {
                 sides.iter_mut().for_each(|side| side.first.push(side.columns.len() as u32));
                 let plain = inverses[choice(row)];
                 let mut inverse = plain;
-                if compensating {
+                if compensation > 0.0 {
                     let (rate, mut later) = (F::ONE / plain, F::ZERO);
                     sides[1].for_row(diagonal.len(), |_, index| later = later + weights[index]);
                     let dropped = sides[0].times(diagonal.len(), weights, &onward);
-                    inverse = F::ONE / (rate - F::from(COMPENSATION) * dropped).greatest(rate * F::from(1e-3));
+                    inverse = F::ONE / (rate - F::from(compensation) * dropped).greatest(rate * F::from(1e-3));
                     onward.push(later * inverse);
                 }
                 diagonal.push((inverse, inverse / plain - F::from(2.0)));

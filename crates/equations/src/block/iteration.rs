@@ -6,7 +6,7 @@
 
 use surely_base::Failure;
 
-use super::incomplete::Split;
+use super::incomplete::{FULLY, Split};
 use super::system::{Plan, System};
 use crate::effort::{ROUNDING, Real, double};
 use crate::graph::Predecessors;
@@ -169,7 +169,8 @@ impl<'a, F: Real> Search<'a, F> {
                 (self.dense, self.stiff, iterated) = (self.dense || eliminating, false, true);
                 let choice = |node: usize| policy[node] as usize;
                 let row = |row: usize| choice(part.nodes[row] as usize);
-                let split = Split::new(system, nodes, row, |node| part.place(node), self.compensating);
+                let compensation = if self.compensating { FULLY } else { 0.0 };
+                let split = Split::new(system, nodes, row, |node| part.place(node), compensation);
                 let value = |node: usize, x: &[F]| system.value(choice(node), &gains[choice(node)], x);
                 if split.iterate(part.nodes, value, x, tolerance, rough, iterations)? || steps > MOST_STEPS {
                     return Ok(());

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use surely_base::number::rational::ratio;
 use surely_base::{Accuracy, Budget, Objective, Quantity, Rational};
 use surely_equations::{
-    Kind, Matrix, MatrixBuilder, Request, Until, Vector, Window, absorption, bounded_until, long_run, reward_until,
-    until,
+    Kind, Matrix, MatrixBuilder, Request, Until, Vector, Window, absorption, bounded_until, graph, long_run,
+    reward_until, until,
 };
 
 use crate::generated::{Draw, agrees, blurred, chain, set};
@@ -209,4 +209,31 @@ fn a_stop_leaves_true_bounds() {
     }
     assert_eq!(found.shortfall.as_deref(), Some("interrupted"));
     assert!(found.get(0).admits(&ratio(1, 4)) && !found.outcome(0, Accuracy::default()).is_decided());
+}
+
+#[test]
+fn the_average_of_a_long_ring() {
+    // No sweep gets round it, but elimination is quick.
+    let (budget, states) = (Budget::unlimited(), 6000);
+    let row = |state: usize| [1, states - 1, 2, states - 2].map(|step| ((state + step) % states, ratio(1, 4))).into();
+    let (ring, some) = (chain(Kind::Discrete, (0..states).map(row)), Vector::indicator(&set(states, 0..2000)));
+    agrees(&long_run(&ring, &some, &request(&budget).at(&[0])).unwrap().get(0), &ratio(1, 3).into(), false, "ring");
+}
+
+#[test]
+fn a_long_row_of_end_components() {
+    // A gambler may bet, or step aside and come back. Each such pair is seen to be a component only after its neighbour.
+    let (length, mut matrix) = (30_000, MatrixBuilder::new(Kind::Discrete));
+    for state in 0..=2 * length {
+        if state % 2 == 0 && state % (2 * length) != 0 {
+            [state - 2, state + 2].into_iter().for_each(|next| matrix.push(next, &ratio(1, 2).into()));
+            matrix.end_choice();
+        }
+        matrix.push((state ^ 1).min(2 * length), &Quantity::ONE);
+        matrix.end_state();
+    }
+    let (matrix, top) = (matrix.finish(), set(2 * length + 1, [2 * length]));
+    let components = graph::end_components(&matrix, None, |_| true);
+    assert!(components.len() == length + 1 && components.iter().all(|pair| pair[0] / 2 == pair[pair.len() - 1] / 2));
+    assert_eq!(graph::almost_sure(&matrix, None, &top, Objective::Max), top);
 }
