@@ -4,8 +4,10 @@
 //! [`uniformisation`] among rates.
 
 mod costs;
+mod nearby;
 mod poisson;
 mod slices;
+mod squaring;
 mod staircase;
 mod steps;
 mod uniformisation;

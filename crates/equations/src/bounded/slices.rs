@@ -46,7 +46,9 @@ impl<F: Real> Slices<F> {
     /// returns none if the row has no more choices.
     pub(super) fn new(rows: usize, mut choice: impl FnMut(usize, usize, &mut Vec<(usize, F)>) -> Option<F>) -> Self {
         let (mut first_layer, mut layers, mut groups, mut lanes) = (vec![0], Vec::new(), Vec::new(), Vec::new());
-        let (mut known, mut entries, mut placed) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let (mut known, mut entries) = (FxHashMap::default(), Vec::new());
+        // The groups of the layer at hand, and for each start where among them it was last seen.
+        let (mut open, mut group_at) = (Vec::<(usize, [F; LANES])>::new(), vec![0u32; rows + LANES]);
         let mut intern = |numbers: [F; LANES]| {
             *known.entry(numbers.map(F::bits)).or_insert_with(|| {
                 lanes.push(Lanes(numbers));
@@ -59,7 +61,14 @@ impl<F: Real> Slices<F> {
                 for (lane, constant) in constants.iter_mut().enumerate().take(rows - first) {
                     *constant = choice(first + lane, index, &mut entries);
                     assert!(entries.iter().all(|&(to, _)| to < rows), "each column is that of a row");
-                    placed.extend(entries.drain(..).map(|(to, weight)| ((to + LANES - lane) as u32, lane, weight)));
+                    for (start, weight) in entries.drain(..).map(|(to, weight)| (to + LANES - lane, weight)) {
+                        if open.get(group_at[start] as usize).is_none_or(|group| group.0 != start) {
+                            group_at[start] = open.len() as u32;
+                            open.push((start, [F::ZERO; LANES]));
+                        }
+                        let sum = &mut open[group_at[start] as usize].1[lane];
+                        *sum = *sum + weight;
+                    }
                 }
                 if constants.iter().all(Option::is_none) {
                     break;
@@ -67,13 +76,10 @@ impl<F: Real> Slices<F> {
                 let absent = if index == 0 { F::ZERO } else { -F::INFINITY };
                 let constants = intern(constants.map(|constant| constant.unwrap_or(absent)));
                 layers.push(Layer { first_group: groups.len() as u32, constants });
-                placed.sort_by_key(|&(start, ..)| start);
-                for group in placed.chunk_by(|a, b| a.0 == b.0) {
-                    let mut weights = [F::ZERO; LANES];
-                    group.iter().for_each(|&(_, lane, weight)| weights[lane] = weights[lane] + weight);
-                    groups.push(Group { start: group[0].0, weights: intern(weights) });
-                }
-                placed.clear();
+                let group = |(start, weights)| Group { start: start as u32, weights: intern(weights) };
+                let first_group = groups.len();
+                groups.extend(open.drain(..).map(group));
+                groups[first_group..].sort_unstable_by_key(|group| group.start);
             }
             first_layer.push(layers.len() as u32);
         }

@@ -10,13 +10,14 @@
 
 use surely_base::{Failure, Float, Interval, Quantity, Rational, Wide};
 
-use super::Horizon;
 use super::poisson::Jumps;
 use super::slices::{LANES, Slices};
+use super::squaring::Squaring;
+use super::{Horizon, nearby};
 use crate::arithmetic::ladder::{Task, at_both_ends, climb};
 use crate::arithmetic::{Arithmetic, Floats, Lookup, Stored};
 use crate::block::OUTSIDE;
-use crate::effort::{ROUNDING, double};
+use crate::effort::{Effort, ROUNDING, double};
 use crate::graph::{Predecessors, complement, reachable};
 use crate::solution::Extent;
 use crate::unbounded::hull_of;
@@ -36,15 +37,54 @@ pub(super) fn solve(horizon: Horizon, time: &Rational, request: &Request) -> Sol
         return Err(Failure::Refused("a time-bounded reward needs finite rewards".into()));
     }
     at_both_ends(horizon.values, horizon.matrix.states(), request, |values| {
-        let transient = Transient { horizon: Horizon { values, ..horizon }, time: Interval::around(time), request };
-        climb(&transient, horizon.matrix, request)
+        let horizon = Horizon { values, ..horizon };
+        let transient = Transient::new(horizon, time, request);
+        let mut rough = *request;
+        rough.accuracy.exact = false;
+        let meets = |solution: &Solution| solution.wanting(&rough).next().is_none();
+        let mut found = nearby::solve(horizon, time, &rough);
+        if found.is_none()
+            && let Some(squaring) = Squaring::new(horizon, time, request)
+        {
+            // The chain may well settle before uniformisation has done as much work.
+            found = transient.in_doubles(squaring.work()).filter(meets);
+            found = found.or_else(|| squaring.solve(time, request).ok().filter(meets));
+        }
+        let Some(mut solution) = found else { return climb(&transient, horizon.matrix, request) };
+        if solution.shortfall.is_none() && solution.wanting(request).next().is_some() {
+            solution.shortfall = Some(Transient::INEXACT.into());
+        }
+        Ok(solution)
     })
 }
 
-struct Transient<'a> {
+pub(super) struct Transient<'a> {
     horizon: Horizon<'a>,
     time: Bounds,
     request: &'a Request<'a>,
+    /// Once a value is known to be above this, no more need be known.
+    ceiling: Wide,
+}
+
+impl<'a> Transient<'a> {
+    pub(super) fn new(horizon: Horizon<'a>, time: &Rational, request: &'a Request<'a>) -> Transient<'a> {
+        Transient { horizon, time: Interval::around(time), request, ceiling: Wide::INFINITY }
+    }
+
+    pub(super) fn below(self, ceiling: Wide) -> Transient<'a> {
+        Transient { ceiling, ..self }
+    }
+
+    /// Where all values lie.
+    pub(super) fn range(&self) -> Bounds {
+        hull_of(self.horizon.values) + self.horizon.rewards.map_or(Bounds::ZERO, hull_of).hull(Bounds::ZERO) * self.time
+    }
+
+    /// The bounds that doubles give after at most so much work, if they can hold the numbers.
+    pub(super) fn in_doubles(&self, work: u64) -> Option<Solution> {
+        let (precision, effort) = (self.request.accuracy.precision, Effort::new(self.request.budget, work));
+        self.run_in_floats(&Floats::<f64>::new(self.horizon.matrix, precision, effort)?).ok()
+    }
 }
 
 impl Task for Transient<'_> {
@@ -65,10 +105,11 @@ impl Task for Transient<'_> {
             self.request.wanted(states).filter(|&state| !stopping.contains(state as usize)).collect();
         let moving = complement(stopping.clone());
         let moving = &reachable(matrix, &wanted, Some(&moving)) & &moving;
-        let range = hull_of(values) + rewards.map_or(Bounds::ZERO, hull_of) * self.time;
+        let range = self.range();
         let (mut bounds, mut extents) = (vec![Interval::<F>::ZERO; states], vec![Extent::Open; states]);
         let mut shortfall = None;
-        for negate in [false, true] {
+        let has_losses = hull_of(values).hull(rewards.map_or(Bounds::ZERO, hull_of)).lo < Wide::ZERO;
+        for negate in [false, true].into_iter().filter(|&negate| !negate || has_losses) {
             let [values, rewards] = [values, rewards.unwrap_or(&none)].map(|v| Lookup::new::<Floats<F>>(v, negate));
             let part = |lookup: &Lookup<Interval<F>>, state| lookup.at(state).value.max(Interval::ZERO);
             // Stopping pays at the rate at which it happens.
@@ -78,9 +119,10 @@ impl Task for Transient<'_> {
                     .fold(part(&rewards, state), |sum, (next, index)| sum + *floats.weight(index) * part(&values, next))
             };
             for summed in [false, true] {
-                let start = &|state| if summed { income(state) } else { part(&values, state) };
+                let mut start = vec![Interval::ZERO; states];
+                moving.ones().for_each(|at| start[at] = if summed { income(at) } else { part(&values, at) });
                 let Some(walk) = Walk::new(floats, self, &moving, start, summed)? else { continue };
-                let (found, reason) = walk.finish(&wanted);
+                let (found, reason) = walk.finish(&wanted, self.ceiling);
                 shortfall = shortfall.or(reason);
                 for (&state, found) in wanted.iter().zip(found) {
                     let sum = &mut bounds[state as usize];
@@ -142,12 +184,12 @@ impl<'a, F: Stored> Walk<'a, F> {
         floats: &'a Floats<F>,
         transient: &Transient,
         moving: &StateSet,
-        start: &dyn Fn(usize) -> Interval<F>,
+        start: Vec<Interval<F>>,
         summed: bool,
     ) -> Result<Option<Walk<'a, F>>, Failure> {
         let chain = transient.horizon.matrix;
         let mut active = StateSet::with_capacity(chain.states());
-        active.extend(moving.ones().filter(|&state| start(state) != Interval::ZERO));
+        active.extend(moving.ones().filter(|&state| start[state] != Interval::ZERO));
         if active.is_clear() {
             return Ok(None);
         }
@@ -163,12 +205,15 @@ impl<'a, F: Stored> Walk<'a, F> {
         let mut row_of = vec![OUTSIDE; chain.states()];
         states.iter().zip(0..).for_each(|(&state, row)| row_of[state] = row);
         let moves = |state: usize| chain.indexed_row(state).filter(move |&(successor, _)| successor != state);
-        let exit =
-            |&state: &usize| moves(state).fold(Interval::<F>::ZERO, |sum, (_, index)| sum + *floats.weight(index));
-        let exits: Vec<Interval<F>> = states.iter().map(exit).collect();
+        let exit = |state: usize| {
+            let (sum, terms) =
+                moves(state).fold((F::ZERO, 0), |(sum, terms), it| (sum + floats.weights[it.1], terms + 1));
+            let error = sum * F::from(floats.error(terms + 1));
+            Interval { lo: sum - error, hi: sum + error }
+        };
 
         // The room above the greatest exit rate keeps the diagonal clear of cancellation.
-        let fastest = exits.iter().fold(F::ZERO, |fastest, exit| fastest.greatest(exit.hi));
+        let fastest = active.ones().fold(F::ZERO, |fastest, state| fastest.greatest(exit(state).hi));
         let short = double(fastest) * transient.time.hi.to_f64() < 1e13 * floats.precision;
         let room = F::from(if short { 1.02 } else { 1.3 });
         let rate = if fastest > F::ZERO { fastest * room } else { F::ONE / F::from_wide_up(transient.time.hi) };
@@ -176,14 +221,14 @@ impl<'a, F: Stored> Walk<'a, F> {
         if mean.hi > Wide::from(LARGEST_MEAN) || !rate.is_bounded() {
             return Err(Failure::Refused("the time bound is over 10^14 times the shortest time in a state".into()));
         }
-        let (mut diagonal_error, mut terms, mut closed) = (0f64, 0, true);
+        let (mut diagonal_error, mut terms, mut closed) = (F::ZERO, 0, true);
         let matrix = Slices::new(states.len(), |row, choice, entries| {
             if choice > 0 {
                 return None;
             }
-            let diagonal = (Interval::<F>::point(rate) - exits[row]) / Interval::<F>::point(rate);
-            diagonal_error = diagonal_error.max(double(diagonal.width() / diagonal.lo));
-            entries.push((row, diagonal.midpoint()));
+            let exit = exit(states[row]);
+            diagonal_error = diagonal_error.greatest((exit.hi - exit.lo) / (rate - exit.hi));
+            entries.push((row, (rate - exit.lo) / rate));
             for (successor, index) in moves(states[row]) {
                 match row_of[successor] {
                     OUTSIDE => closed = false,
@@ -194,13 +239,13 @@ impl<'a, F: Stored> Walk<'a, F> {
             Some(F::ZERO)
         });
         let (mut z, mut first_error) = (matrix.vector(), 0f64);
-        for (z, bounds) in z[LANES..].iter_mut().zip(states.iter().map(|&state| start(state))) {
+        for (z, bounds) in z[LANES..].iter_mut().zip(states.iter().map(|&state| start[state])) {
             *z = bounds.hi;
             if bounds.width() > F::from(F::UNDERFLOW) {
                 first_error = first_error.max(double(bounds.width().div_up(bounds.hi)));
             }
         }
-        let step_error = floats.error(terms + 3) + 1.01 * diagonal_error;
+        let step_error = floats.error(terms + 3) + 1.01 * double(diagonal_error);
         let (jumps, summed) = (Jumps::new(mean), summed.then(|| Bounds::ONE / Bounds::point(rate)));
         let (rows, largest) = (states.len(), z.iter().fold(F::ONE, |largest, &z| largest.greatest(z)));
         Ok(Some(Walk {
@@ -220,7 +265,7 @@ impl<'a, F: Stored> Walk<'a, F> {
     }
 
     /// Bounds for each of the `wanted` states, and why they are wider than asked if the budget ended.
-    fn finish(mut self, wanted: &[u32]) -> (Vec<Interval<F>>, Option<String>) {
+    fn finish(mut self, wanted: &[u32], ceiling: Wide) -> (Vec<Interval<F>>, Option<String>) {
         let rows = wanted.iter().map(|&state| self.row_of[state as usize]).filter(|&row| row != OUTSIDE);
         let positions: Vec<usize> = rows.map(|row| row as usize + LANES).collect();
         // For each wanted state: the sum of `z` so far, and the expectation over the counts so far.
@@ -237,11 +282,11 @@ impl<'a, F: Stored> Walk<'a, F> {
                 let remainder = self.remainder(&next);
                 let bounds = |at: usize| self.bounds(&remainder, self.z[positions[at]], sums[at], totals[at]);
                 let rounding = remainder.rounding * if self.jumps.is_late() { remainder.poisson } else { Bounds::ONE };
-                let aim = aim.max(double(rounding.width()));
+                let (aim, is_blurred) = (aim.max(double(rounding.width())), double(rounding.width()) > 1e-3);
                 let negligible = (remainder.underflow * self.summed.unwrap_or(Bounds::ONE)).hi * Wide::from(1e9);
                 let settled = |at: usize| bounds(at).meets(aim) || bounds(at).hi <= negligible;
                 let wanting = (hardest..positions.len()).chain(0..hardest).find(|&at| !settled(at));
-                if wanting.is_none() || stop.is_some() || aim > 1e-3 {
+                if wanting.is_none_or(|at| bounds(at).lo > ceiling) || stop.is_some() || is_blurred {
                     let mut found = (0..positions.len()).map(|at| bounds(at).convert());
                     let each = |&state: &u32| (self.row_of[state as usize] != OUTSIDE).then(|| found.next()).flatten();
                     let found = wanted.iter().map(each).map(|bounds| bounds.unwrap_or(Interval::ZERO)).collect();

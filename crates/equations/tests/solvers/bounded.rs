@@ -198,3 +198,55 @@ fn times_in_closed_form() {
     let found = bounded_until(&rates, Until::eventually(&set(3, [2])), &window(0, 1 << 24), &request).unwrap();
     meets(found.get(0), Interval::ONE - decay(1.0 / 64.0));
 }
+
+#[test]
+fn stiff_chains_over_very_long_times() {
+    let budget = Budget::unlimited();
+    let request = Request::new(Objective::Max, Accuracy::default(), &budget).at(&[0]);
+    let decay = |exponent: f64| Interval::<Wide>::point(-exponent).exp();
+    for power in [40, 90] {
+        // A run joins one of two pairs of states that swap quickly. The first pair fails at the rate 1 / time, and the
+        // second three times as often.
+        let (time, one) = (Rational::from(2).pow(power), || Rational::ONE);
+        let swapping = |to: usize, failures: u8| vec![(to, one()), (5, Rational::from(failures) / &time)];
+        let rows =
+            [vec![(1, one()), (3, one())], swapping(2, 1), swapping(1, 1), swapping(4, 3), swapping(3, 3), vec![]];
+        let (rates, failed, half) = (chain(Kind::Continuous, rows), set(6, [5]), Interval::<Wide>::point(0.5));
+        // The wait in the first state moves the values by less than this.
+        let nearly = |value: Interval<Wide>| {
+            value * Interval::new(1.0 - 8.0 / 2f64.powi(power as i32), 1.0 + 8.0 / 2f64.powi(power as i32))
+        };
+        let (alive, window) =
+            ((decay(1.0) + decay(3.0)) * half, Window { from: Rational::ZERO, to: Some(time.clone()) });
+        let until = Until::eventually(&failed);
+        meets(bounded_until(&rates, until, &window, &request).unwrap().get(0), nearly(Interval::ONE - alive));
+        meets(bounded_until(&rates, until.negated(), &window, &request).unwrap().get(0), nearly(alive));
+        let losses = Vector::indicator(&set(6, 0..5)).map(|bit| -bit);
+        let lived = (Interval::ONE - decay(1.0) + (Interval::ONE - decay(3.0)) / Interval::point(3.0)) * half;
+        meets(
+            cumulative_reward(&rates, &losses, &time, &request).unwrap().get(0),
+            -nearly(lived * Interval::around(&time)),
+        );
+    }
+}
+
+#[test]
+fn a_long_queue_is_mostly_never_seen() {
+    // Jobs arrive at the rate 1 and each leaves at the rate 1, so their number is Poisson with the mean 1 - exp(-t).
+    let (budget, length) = (Budget::unlimited(), 2100);
+    let request = Request::new(Objective::Max, Accuracy::default(), &budget).at(&[0]);
+    let row = |jobs: usize| vec![(length.min(jobs + 1), Rational::ONE), (jobs.saturating_sub(1), jobs.into())];
+    let (queue, jobs) = (
+        chain(Kind::Continuous, (0..=length).map(row)),
+        (0..=length).map(|jobs| Quantity::Exact(jobs.into())).collect(),
+    );
+    let gone = Interval::<Wide>::point(-2.0).exp();
+    meets(instant_reward(&queue, &jobs, &2.into(), &request).unwrap().get(0), Interval::ONE - gone);
+    meets(cumulative_reward(&queue, &jobs, &2.into(), &request).unwrap().get(0), Interval::ONE + gone);
+
+    // Here the runs that get far are rare, but earn most: the mean of a Poisson number of steps is the time.
+    let line = chain(Kind::Continuous, (0..=length).map(|at| vec![(length.min(at + 1), Rational::ONE)]));
+    for time in [180, 195, 400] {
+        meets(instant_reward(&line, &jobs, &time.into(), &request).unwrap().get(0), Interval::point(f64::from(time)));
+    }
+}
