@@ -33,7 +33,7 @@ impl fmt::Display for ModelKind {
 }
 
 /// A Markov model with all its constants fixed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     /// How moves combine.
     pub kind: ModelKind,
@@ -54,7 +54,7 @@ pub struct Model {
 }
 
 /// One component of the state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StateVariable {
     /// The name that messages and exports show.
     pub name: String,
@@ -84,7 +84,7 @@ pub enum Range {
 pub struct ActionId(pub u32);
 
 /// A PRISM module or a JANI automaton.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     /// The name that messages and exported schedulers show.
     pub name: String,
@@ -93,7 +93,7 @@ pub struct Module {
 }
 
 /// `[action] guard -> weight : updates + ...`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Command {
     /// With `None` the command fires alone; otherwise only as part of a [`Synchronisation`].
     pub action: Option<ActionId>,
@@ -106,7 +106,7 @@ pub struct Command {
 }
 
 /// One outcome of a command.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Branch {
     /// A probability, or a rate in a CTMC.
     pub weight: Expr,
@@ -115,7 +115,7 @@ pub struct Branch {
 }
 
 /// `(variable' = value)`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Update {
     /// The variable that is written.
     pub variable: VarId,
@@ -135,7 +135,7 @@ pub struct Synchronisation {
 }
 
 /// A named set of states.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Label {
     /// The name, without quotes.
     pub name: String,
@@ -144,7 +144,7 @@ pub struct Label {
 }
 
 /// Rewards for staying in states and for making moves. All items that apply are added up.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RewardStructure {
     /// The name, if it has one.
     pub name: Option<String>,
@@ -155,7 +155,7 @@ pub struct RewardStructure {
 }
 
 /// `guard : value`
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct StateReward {
     /// The states that earn the reward.
     pub guard: Expr,
@@ -164,7 +164,7 @@ pub struct StateReward {
 }
 
 /// `[action] guard : value`, with both expressions read in the state before the move.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TransitionReward {
     /// The moves that earn the reward.
     pub on: Trigger,

@@ -97,6 +97,11 @@ impl Model {
         std::mem::replace(&mut self.pending, fresh)
     }
 
+    /// What was loaded, if it is of this kind.
+    pub(crate) fn subject_mut<S: Subject>(&mut self) -> Option<&mut S> {
+        (&mut *self.subject as &mut dyn Any).downcast_mut()
+    }
+
     /// Does the work of one call, and gathers its report.
     pub(crate) fn run<R: Send>(
         &mut self,

@@ -7,6 +7,7 @@ use std::sync::{PoisonError, RwLock, mpsc};
 use surely_base::number::{decimal, rational};
 use surely_base::{Outcome, Rational, Stop};
 
+use crate::markov::Legacy;
 use crate::{Error, Input, Model, Report, Settings};
 
 /// The most combinations in one sweep.
@@ -90,7 +91,8 @@ impl Sweep {
     /// Loads the input for each combination and lets `ask` question it, several at a time.
     ///
     /// `receive` gets the results in order, each as soon as those before it are in; one that fails does not affect the
-    /// others. Each combination has the whole time limit to itself. An interruption ends the sweep.
+    /// others. Each combination has the whole time limit to itself. An interruption ends the sweep. A Markov model is
+    /// not explored again while only the constants of its properties change.
     pub fn run(
         &self,
         input: &Input,
@@ -102,18 +104,29 @@ impl Sweep {
         let cores = settings.threads.unwrap_or_else(rayon::current_num_threads);
         let workers = cores.min(points);
         let threads = settings.threads.map(|threads| (threads / workers).max(1));
-        let attempt = |index: usize| {
+        let attempt = |index: usize, legacy: &mut Option<Legacy>| {
             let settings = Settings { budget: settings.budget.for_part(time), threads, ..settings.clone() };
-            ask(&mut Model::load(&self.input(input, index), &settings)?, &settings)
+            let mut model = Model::load(&self.input(input, index), &settings)?;
+            legacy.take().into_iter().for_each(|legacy| legacy.leave_to(&mut model));
+            let report = ask(&mut model, &settings);
+            *legacy = Legacy::of(model);
+            report
         };
         let (next, machine) = (AtomicUsize::new(0), RwLock::new(()));
         let work = |results: mpsc::Sender<_>| {
+            let mut legacy = None;
             while settings.budget.for_part(None).check() != Err(Stop::Interrupted) {
                 let Some(index) = Some(next.fetch_add(1, Relaxed)).filter(|&index| index < points) else { break };
-                let mut result = machine.read().map(|_shared| attempt(index)).unwrap_or_else(|_| attempt(index));
+                let shared = machine.try_read().unwrap_or_else(|_| {
+                    // A neighbour needs all the memory.
+                    legacy = None;
+                    machine.read().unwrap_or_else(PoisonError::into_inner)
+                });
+                let mut result = attempt(index, &mut legacy);
+                drop(shared);
                 if workers > 1 && lacked_memory(&result) {
                     let _alone = machine.write().unwrap_or_else(PoisonError::into_inner);
-                    result = attempt(index);
+                    result = attempt(index, &mut legacy);
                 }
                 if results.send((index, result)).is_err() {
                     break;

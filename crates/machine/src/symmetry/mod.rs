@@ -23,7 +23,7 @@ use crate::{Expander, Generator, Layout, Machine, Rows, States, Weights};
 const MAX_IMAGES: usize = 64;
 
 /// What questions look at in a model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observed {
     /// Conditions and numbers over the variables.
     pub expressions: Vec<Expr>,

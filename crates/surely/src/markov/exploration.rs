@@ -8,7 +8,7 @@
 use surely_base::{Answer, Budget, Datum, Failure, Outcome, Stop};
 use surely_ir::model::{ModelKind, Range};
 use surely_ir::property::Formula;
-use surely_machine::{Explorer, Generator, Space};
+use surely_machine::{Explorer, Generator, Observed, Space};
 use surely_temporal::{Cache, Checker, Explored, Options, Reach, Scheduled, System, named_objective};
 
 use super::rival::{Finding, Rival};
@@ -28,10 +28,31 @@ pub(super) struct Built {
     explored: Explored,
     /// What it is good for; nothing if the exploration was cut short.
     reach: Option<Reach>,
+    /// How it came about, if by one whole exploration.
+    recipe: Option<Recipe>,
     cache: Cache,
 }
 
+/// All that decides the result of exploring a given model.
+struct Recipe {
+    reach: Reach,
+    observed: Option<Observed>,
+    is_reduced: bool,
+}
+
 impl Built {
+    /// Whether exploring anew would give just these states. Only then is it left out, so that no answer depends on what
+    /// was asked before.
+    fn is_result_of(&self, reach: &Reach, observed: Option<&Observed>) -> bool {
+        self.recipe.as_ref().is_some_and(|recipe| {
+            let (mut as_deep, has_ended) = (reach.clone(), self.explored.space.frontier.is_clear());
+            if has_ended && reach.depth >= recipe.reach.depth && recipe.reach.depth.is_some() {
+                as_deep.depth = recipe.reach.depth;
+            }
+            as_deep == recipe.reach && observed == recipe.observed.as_ref()
+        })
+    }
+
     fn answers(
         &mut self,
         formula: &Formula,
@@ -169,8 +190,14 @@ impl Markov {
         self.built = None;
         let (machine, budget) = (self.machine.clone(), &job.settings.budget);
         budget.check()?;
+        let spare = self.spare.take().filter(|spare| spare.is_result_of(reach, self.observed.as_ref()));
         rival.start(&machine, job)?;
         if rival.finding.is_some() {
+            return Ok(());
+        }
+        if let Some(Built { explored, recipe: Some(recipe), .. }) = spare {
+            self.has_reduced |= recipe.is_reduced;
+            self.keep(explored.space, Some(reach), job).recipe = Some(recipe);
             return Ok(());
         }
         let quotient = self.observed.as_ref().and_then(|observed| symmetry::quotient(&machine, observed, budget));
@@ -182,7 +209,10 @@ impl Markov {
             None => rival.race(&machine, &mut explorer, job),
         };
         if matches!(result, Ok(()) | Err(Failure::Stopped(_))) && rival.finding.is_none() {
-            self.keep(explorer.finish(), result.is_ok().then_some(reach), job);
+            let recipe =
+                Recipe { reach: reach.clone(), observed: self.observed.clone(), is_reduced: quotient.is_some() };
+            self.keep(explorer.finish(), result.is_ok().then_some(reach), job).recipe =
+                result.is_ok().then_some(recipe);
         }
         result
     }
@@ -218,6 +248,7 @@ impl Markov {
         self.built.insert(Built {
             explored: Explored { machine: self.machine.clone(), space },
             reach,
+            recipe: None,
             cache: Cache::default(),
         })
     }

@@ -3,6 +3,7 @@
 mod exploration;
 mod export;
 mod jani;
+mod legacy;
 mod rival;
 mod sampled;
 mod symmetry;
@@ -16,6 +17,7 @@ use surely_prism::{Constants, Properties, Query};
 use surely_temporal::{Reach, Scheduler};
 
 use self::exploration::Built;
+pub(crate) use self::legacy::Legacy;
 use self::rival::Finding;
 pub use self::values::StateValues;
 use crate::export::Exporter;
@@ -28,6 +30,8 @@ pub(crate) struct Markov {
     pub(crate) properties: Properties,
     /// The states that were explored last.
     built: Option<Built>,
+    /// States that serve no question as they are, but may save an exploration.
+    spare: Option<Built>,
     /// The whole model is known to have more states than this.
     exceeds: usize,
     /// What the symbolic engine found last, until that has been reported.
@@ -58,6 +62,7 @@ impl Markov {
             machine: Arc::new(Machine::new(Arc::new(model))?),
             properties,
             built: None,
+            spare: None,
             exceeds: 0,
             finding: None,
             observed: None,
@@ -91,7 +96,7 @@ impl Subject for Markov {
         }
         self.report_size(job);
         if self.observed.take().is_some() && self.has_reduced {
-            self.built = None;
+            self.spare = self.built.take();
         }
         Ok(())
     }

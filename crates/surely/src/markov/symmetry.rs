@@ -33,6 +33,7 @@ pub(super) fn observed<'a>(formulas: impl Iterator<Item = &'a Formula>, model: &
     while let Some(formula) = formulas.pop() {
         match &*formula.kind {
             _ if !seen.insert(Arc::as_ptr(&formula.kind)) => {}
+            FormulaKind::Number(expr) if expr.as_constant().is_some() => {}
             FormulaKind::Holds(expr) | FormulaKind::Number(expr) => observed.expressions.push(expr.clone()),
             FormulaKind::Initial | FormulaKind::Deadlock => {}
             FormulaKind::Unary(_, a) | FormulaKind::LongRun { states: a, .. } => formulas.push(a),
