@@ -13,11 +13,12 @@ fn files_consult_each_other_once() {
 
 #[test]
 fn modules_load_their_siblings_and_libraries() {
-    let folder = folder_with("a.pl", ":- module(a, [p/1]). :- use_module(b). p(L) :- b:by_cost([3-c, 1-a, 2-b], L).");
-    let sorting = ":- module(b, [by_cost/2]). :- use_module(library(heaps)).
+    let folder =
+        folder_with("a.pl", r#":- module(a, [p/1]). :- use_module(b). p(L) :- b:by_cost([3-"c", 1-a, 2-b], L)."#);
+    let sorting = ":- module(b, [by_cost/2]). :- use_module(library(heaps)). :- set_prolog_flag(double_quotes, codes).
         by_cost(Pairs, Sorted) :- list_to_heap(Pairs, Heap), heap_to_list(Heap, Sorted).";
     std::fs::write(folder.path().join("b.pl"), sorting).unwrap();
-    assert_eq!(surely(folder.path(), &["check", "a.pl", "-q", "p(L)"]).out, "p([1-a,2-b,3-c]) = 1  (exact)\n");
+    assert_eq!(surely(folder.path(), &["check", "a.pl", "-q", "p(L)"]).out, "p([1-a,2-b,3-\"c\"]) = 1  (exact)\n");
 }
 
 #[test]

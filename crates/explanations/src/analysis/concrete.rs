@@ -2,11 +2,10 @@
 //! each choice is put to the oracle of the run.
 
 use surely_base::Failure;
-use surely_prolog::{Engine, Error, Reply, Term, Terms};
+use surely_prolog::{Engine, Error, Reply};
 
 use super::rules;
 use crate::Explainer;
-use crate::reading::parts;
 
 impl Explainer {
     /// Takes the place of [`Explainer::prepare`], for an engine that is to answer no exact question.
@@ -26,7 +25,7 @@ impl Explainer {
         analysis.resolve_dialect(engine, &mut rules, &denied)?;
         analysis.dependencies.extend(engine, &rules, false, ends);
         analysis.survey(engine, &rules, false);
-        // A table would share the unnamed trials of two calls, and would hide repeated solutions from a collection.
+        // A table would share the unnamed trials of two calls.
         if analysis.draws {
             engine
                 .predicates()
@@ -35,8 +34,8 @@ impl Explainer {
                 .collect::<Vec<_>>()
                 .into_iter()
                 .for_each(|known| engine.untable(known));
-        } else if !rules.values().flatten().any(|clause| collects(&engine.terms, clause.body)) {
-            analysis.dependencies.tabled.iter().for_each(|&predicate| engine.table(predicate, false));
+        } else {
+            analysis.dependencies.tabled.iter().for_each(|&predicate| engine.table(predicate, true));
         }
         for (name, arity) in [("$choice", 5), ("msw", 2), ("msw", 3)] {
             engine.define(name, arity, |engine, given| {
@@ -56,16 +55,4 @@ impl Explainer {
 
 fn refusal(why: &str) -> Error {
     Failure::Refused(format!("this cannot be sampled: {why}")).into()
-}
-
-fn collects(terms: &Terms, body: Term) -> bool {
-    let mut pending = vec![body];
-    while let Some(next) = pending.pop() {
-        match parts(terms, next) {
-            Some(("findall" | "bagof" | "aggregate" | "aggregate_all", _)) => return true,
-            Some((_, inner)) => pending.extend(inner),
-            None => {}
-        }
-    }
-    false
 }

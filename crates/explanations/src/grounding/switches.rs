@@ -136,6 +136,9 @@ impl Explainer {
         check_asked(engine)?;
         let name = engine.terms.store(name);
         let Some(declared) = self.declared(engine, name, commits)? else { return Ok(Reply::Fail) };
+        if declared.values.len() > 1 << 10 {
+            engine.budget().check()?;
+        }
         let state = &mut *self.state();
         let at = instance.map(|instance| state.instant(engine, instance)).transpose()?;
         Ok(state.outcomes(engine, &declared, at, value))

@@ -29,6 +29,7 @@ pub(crate) fn fraction(engine: &mut Engine, term: Term, span: Span) -> Result<Ra
     }
     if let Some((operator @ ("+" | "-" | "*" | "/" | "**" | "^"), &[left, right])) = parts(&engine.terms, term) {
         let operator = operator.to_owned();
+        engine.budget().check()?;
         let (left, right) =
             (crate::deep(|| fraction(engine, left, span))?, crate::deep(|| fraction(engine, right, span))?);
         let exponent = usize::try_from(right.numerator()).ok().filter(|_| right.denominator().is_one());

@@ -112,6 +112,12 @@ fn implicit_tables_do_not_show() {
     check(text, &[("findall(F, fib(60, F), [2504730781961])", "1"), ("aggregate_all(count, down(4), 16)", "1")]);
     check(text, &[("findall(x, ends(60), [x])", "1"), ("setof(x, down(60), [x])", "1")]);
     check_fails(text, "first(p(X)), X = 2", "would drop worlds");
+
+    let ring = "0.5::e(a, b). e(b, a). e(s, a). e(s, b). r(X, X). r(X, Z) :- e(X, Y), r(Y, Z).";
+    check(
+        ring,
+        &[("aggregate_all(count, (member(X, [s, b, s]), r(X, a)), 3)", "1"), ("bagof(Y, r(a, Y), [a, b])", "1/2")],
+    );
 }
 
 #[test]

@@ -54,7 +54,13 @@ impl Family {
 impl Bayesian {
     /// Reads a network, and returns it with its warnings.
     pub fn read(source: &Source, budget: &Budget) -> Result<(Bayesian, Vec<Diagnostic>), Failure> {
-        check::network(&syntax::parse(source, budget)?, source, budget)
+        let (network, warnings) = check::network(&syntax::parse(source, budget)?, source, budget)?;
+        // A `default` entry is short here, but compiling writes each row out, in vectors that double as they grow.
+        let cells =
+            |(family, column): (&Family, &Column)| family.rows.len() * column.labels.len() * (family.parents.len() + 2);
+        budget
+            .reserve(2 * size_of::<u32>() * network.families.iter().zip(&network.columns).map(cells).sum::<usize>())?;
+        Ok((network, warnings))
     }
 
     /// The number of arcs.

@@ -32,12 +32,14 @@ impl Engine {
 
     /// The text of an atom, a number or a string.
     pub(super) fn atomic_text(&mut self, term: Term) -> Result<String, Error> {
-        match self.terms.view(term) {
-            View::Atom(atom) => Ok(self.terms.name(atom).to_owned()),
-            View::String(text) => Ok(text),
-            View::Number(_) => Ok(self.styled(term, Style::plain())),
-            _ => Err(self.terms.type_error("atomic", term)),
-        }
+        let text = match self.terms.view(term) {
+            View::Atom(atom) => self.terms.name(atom).to_owned(),
+            View::String(text) => text,
+            View::Number(_) => self.styled(term, Style::plain()),
+            _ => return Err(self.terms.type_error("atomic", term)),
+        };
+        // A step on a long text is worth many others.
+        self.reserve_cells(text.len() / 4).map(|()| text)
     }
 
     /// The text of an atomic term, or of a list of characters or codes.
@@ -74,7 +76,8 @@ impl Engine {
         if count > 1 << 30 {
             return Err(surely_base::Stop::Memory.into());
         }
-        if count > 1 << 16 {
+        if count > 1 << 14 {
+            self.terms.budget.check()?;
             self.terms.budget.reserve(count * size_of::<Term>())?;
         }
         Ok(())

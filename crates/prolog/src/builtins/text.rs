@@ -163,9 +163,14 @@ fn sub_text(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
 /// `'$occurrences'(Text, Part, Positions)`, overlapping ones included.
 fn occurrences(engine: &mut Engine, arguments: &[Term]) -> Result<bool, Error> {
     let (text, part) = (engine.atomic_text(arguments[0])?, engine.atomic_text(arguments[1])?);
-    let starts = text.char_indices().map(|(at, _)| at).chain([text.len()]).enumerate();
-    let positions: Vec<Term> =
-        starts.filter(|&(_, at)| text[at..].starts_with(&part)).map(|found| Term::count(found.0)).collect();
+    let (mut rest, mut position, mut positions) = (text.as_str(), 0, Vec::new());
+    while let Some(at) = rest.find(&part) {
+        position += rest[..at].chars().count();
+        positions.push(Term::count(position));
+        engine.reserve_cells(part.len())?;
+        let Some(first) = rest[at..].chars().next() else { break };
+        (rest, position) = (&rest[at + first.len_utf8()..], position + 1);
+    }
     Ok(engine.unify_list(arguments[2], &positions))
 }
 

@@ -184,15 +184,15 @@ impl Engine {
 
     /// Refuses a stored body in which a number or a string stands for a goal.
     pub(crate) fn check_body(&mut self, body: Term) -> Result<(), Error> {
-        let mut pending = vec![body];
-        while let Some(goal) = pending.pop() {
+        let (mut pending, mut steps) = (vec![body], 0);
+        while let Some(goal) = pending.pop().filter(|_| !self.terms.gives_up(&mut steps, &[body])) {
             match self.terms.callable(goal) {
                 Some((name, arguments)) if Engine::is_control(name, arguments.len()) => pending.extend(arguments),
                 None if goal.as_var().is_none() => return Err(self.terms.type_error("callable", goal)),
                 _ => {}
             }
         }
-        Ok(())
+        self.check_fault()
     }
 
     /// The built-in that a call from `space` reaches, if it reaches one. The caller may compile it in.

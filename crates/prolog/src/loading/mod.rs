@@ -226,7 +226,11 @@ impl Engine {
             }
             self.abolish_tables();
         }
-        self.consult(source)
+        // What double quotes mean is each file's own affair.
+        let quotes = self.flags.double_quotes;
+        let result = self.consult(source);
+        self.flags.double_quotes = quotes;
+        result
     }
 
     /// Reads the bundled libraries, unless that has been done. Their clauses are compiled when they are first called.

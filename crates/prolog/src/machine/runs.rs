@@ -128,8 +128,8 @@ impl Engine {
         result
     }
 
-    /// Ends the run if a walk over a term was given up.
-    pub(crate) fn check_fault(&mut self) -> Result<(), Error> {
+    /// The error for a walk over a term that was given up since this was last asked, such as the writing of a huge one.
+    pub fn check_fault(&mut self) -> Result<(), Error> {
         match self.terms.fault.take() {
             None => Ok(()),
             Some(Fault::Stopped(stop)) => Err(stop.into()),

@@ -5,7 +5,7 @@
 //! order. A call that needs its own proofs has infinitely many, and gets the ordinary table after all.
 
 use super::schedule::Sign;
-use super::table::{Contents, Lookup};
+use super::table::{Contents, Lookup, State};
 use super::{TableId, Tables};
 use crate::Engine;
 use crate::compiler::FAIL;
@@ -31,19 +31,21 @@ impl Engine {
         Ok(FAIL)
     }
 
-    /// The call of `id` in the lowest registers has met itself. Goes back to the outermost call whose proofs lead to it,
+    /// The call of `id` in the lowest registers has infinitely many proofs. Goes back to the outermost call whose proofs lead to it,
     /// and makes that an ordinary one.
     #[cold]
     pub(super) fn give_up_proofs(&mut self, id: PredicateId) -> Step {
         let (tables, floor) = (&self.tables, self.machine.listing_start());
         let listing = (tables.generators.iter().rev())
             .take_while(|generator| generator.height > floor && tables[generator.owner].contents == Contents::Proofs);
-        let Some((table, height)) = listing.last().map(|generator| (generator.owner, generator.height)) else {
+        let listing: Vec<(TableId, usize)> = listing.map(|generator| (generator.owner, generator.height)).collect();
+        let Some(&(table, height)) = listing.last() else {
             return self.call_table(id, Sign::Positive, false);
         };
         self.unwind(height + 1);
         self.restore();
         self.unwind(height);
+        listing.into_iter().for_each(|(table, _)| self.tables[table].state = State::Endless);
         let mut variables = self.machine.registers[..self.tables[table].width as usize].to_vec();
         let call = self.table_call(table);
         let call = self.terms.instantiate_with(call, &mut variables);

@@ -59,7 +59,7 @@ impl Tables {
     /// Whether resuming a consumer could still add an answer.
     fn is_wanted(&self, consumer: u32) -> bool {
         let owner = &self[self.consumers[consumer as usize].owner];
-        owner.state != State::Abandoned && !owner.is_satisfied()
+        !matches!(owner.state, State::Abandoned | State::Endless) && !owner.is_satisfied()
     }
 
     fn rest(&mut self, consumer: u32) {

@@ -20,6 +20,8 @@ pub(super) enum State {
     Complete,
     /// An exception ended its evaluation.
     Abandoned,
+    /// It was to list proofs, of which there are infinitely many.
+    Endless,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -30,20 +30,18 @@ pub(super) fn answer(engine: &mut Engine, query: &str, job: &mut Job) {
         *instances.entry(solution.term).or_default() |= is_true;
         !(is_true && goal.term.is_ground())
     });
-    let text = |term: Term| {
-        engine.styled(term, Style { names: if term == goal.term { &goal.names } else { &[] }, ..Style::quoted() })
-    };
-    let answer = |term: Term, value: Quantity| Answer::new(text(term), Outcome::Number(value));
     // Only a search that has ended shows that an instance is no more than undefined.
-    let settled = instances.into_iter().filter(|&(_, is_true)| is_true || result.is_ok());
-    let mut answers: Vec<Answer> = settled
-        .map(|(term, is_true)| answer(term, if is_true { Quantity::ONE } else { Quantity::Undefined }))
-        .collect();
-    if answers.is_empty() && result.is_ok() {
-        answers.push(answer(goal.term, Quantity::ZERO));
-    }
+    instances.retain(|_, is_true| *is_true || result.is_ok());
+    let none = (instances.is_empty() && result.is_ok()).then_some((goal.term, Quantity::ZERO));
+    let value = |(term, is_true)| (term, if is_true { Quantity::ONE } else { Quantity::Undefined });
+    let mut answers = Vec::new();
+    let written = instances.into_iter().map(value).chain(none).try_for_each(|(term, value)| {
+        let text =
+            engine.styled(term, Style { names: if term == goal.term { &goal.names } else { &[] }, ..Style::quoted() });
+        engine.check_fault().map(|()| answers.push(Answer::new(text, Outcome::Number(value))))
+    });
     job.record(query, None, Ok(answers));
-    if let Err(error) = result {
+    if let Err(error) = result.and(written) {
         job.record(query, None, Err(failure(engine, error, &goal)));
     }
 }

@@ -147,6 +147,22 @@ fn bad_files_are_errors_with_a_place_and_a_cause() {
 }
 
 #[test]
+fn a_default_row_too_large_to_write_out_meets_the_memory_limit() {
+    let variable = |name: &str| format!("variable {name} {{ type discrete [2] {{ a, b }}; }}\n");
+    let parents: Vec<String> = (0..22).map(|at| format!("x{at}")).collect();
+    let roots = parents.iter().map(|name| format!("{}probability ({name}) {{ table 0.5, 0.5; }}\n", variable(name)));
+    let text = format!(
+        "{}{}probability (y | {}) {{ default 0.5, 0.5; }}",
+        String::from_iter(roots),
+        variable("y"),
+        parents.join(", ")
+    );
+    let settings = surely::Settings { budget: surely_base::Budget::new(None, Some(1 << 30)), ..Default::default() };
+    let error = surely::Model::load(&surely::Input::new(Bif, &text), &settings).err().expect("it does not fit");
+    assert!(error.to_string().contains("memory limit"), "{error}");
+}
+
+#[test]
 fn impossible_evidence_is_named() {
     let text = include_str!("../../../../examples/networks/commute.bif");
     let report = check(Bif, text, &["Pr[Late | Roadworks, Weather = dry, Traffic = heavy, Umbrellas]"]);
