@@ -131,6 +131,12 @@ mod tests {
     }
 
     #[test]
+    fn the_ends_are_rounded_outwards() {
+        let (radius, bounds) = (1e-14, proves([1.5, 2.5], [1, 2], [1e-14, 2e-14]).unwrap()[0]);
+        assert!(1.5 - bounds.lo >= radius && bounds.hi - 1.5 >= radius);
+    }
+
+    #[test]
     fn values_that_are_too_high_or_too_low_are_refused() {
         for shift in [1e-9, -1e-9] {
             assert_eq!(proves([1.5 + shift, 2.5 + shift], [1, 2], [0.9e-9, 1e-9]), None);

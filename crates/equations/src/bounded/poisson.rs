@@ -119,3 +119,17 @@ impl Jumps {
         (span * damping + up_to((self.before() * self.k() * growth.max(Bounds::ONE)).hi)).intersect(crude)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_probabilities_sum_to_one_within_their_rounding() {
+        for mean in [0.3, 77.7, 12_345.678] {
+            let mut jumps = Jumps::new(Bounds::point(mean));
+            (0..20_000).for_each(|_| jumps.advance());
+            assert!(jumps.before().contains(Wide::ONE) && jumps.before().meets(1e-10), "{mean}");
+        }
+    }
+}

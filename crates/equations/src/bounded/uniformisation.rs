@@ -357,3 +357,27 @@ impl<'a, F: Stored> Walk<'a, F> {
         all.intersect(Bounds::NON_NEGATIVE) * self.summed.unwrap_or(Bounds::ONE)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use surely_base::number::rational::ratio;
+    use surely_base::{Accuracy, Budget, Objective};
+
+    use super::*;
+    use crate::{Kind, MatrixBuilder};
+
+    #[test]
+    fn the_rounding_of_many_steps_is_allowed_for() {
+        // Three states in a row, with the same rates both ways, are equally likely once the slow link has mixed them.
+        let (budget, time, mut matrix) = (Budget::unlimited(), ratio(1 << 40, 1), MatrixBuilder::new(Kind::Continuous));
+        for row in [&[(1, 1)][..], &[(0, 1), (2, 700)], &[(1, 700)]] {
+            row.iter().for_each(|&(to, wait)| matrix.push(to, &ratio(1, wait).into()));
+            matrix.end_state();
+        }
+        let (matrix, values) = (&matrix.finish(), &Vector::indicator(&StateSet::from_iter([2])));
+        let horizon = Horizon { matrix, stopping: &StateSet::with_capacity(3), values, rewards: None };
+        let request = Request::new(Objective::Max, Accuracy { exact: false, precision: 1e-15 }, &budget);
+        let found = Transient::new(horizon, &time, &request).in_doubles(u64::MAX).unwrap().get(0);
+        assert!(found.admits(&ratio(1, 3)) && found.meets(Accuracy::default()), "{found:?}");
+    }
+}

@@ -166,3 +166,37 @@ impl<'a> Enclosure<'a> {
         self.block.groups_of(unknown).map(left).fold(f64::INFINITY, f64::min)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use surely_base::number::rational::ratio;
+
+    use super::*;
+
+    /// `x = 1/4 + 3/4 x²`, whose fixed points are 1/3 and 1.
+    fn two_fixed_points() -> System {
+        let mut system = System::default();
+        let x = system.expectation();
+        system.sum(x).scaled(ratio(1, 4).into(), &[]).scaled(ratio(3, 4).into(), &[x, x]);
+        system
+    }
+
+    #[test]
+    fn no_proposal_proves_a_lower_bound_above_the_least_fixed_point() {
+        let (system, budget) = (two_fixed_points(), Budget::unlimited());
+        let mut enclosure = Enclosure::new(&system, &budget);
+        assert!(enclosure.prove_lower().is_some());
+        for proposal in [0.5, 1.0, 1.5] {
+            enclosure.proposal = vec![proposal];
+            assert!(enclosure.prove_lower().is_none_or(|lower| lower[0] <= 1.0 / 3.0), "{proposal}");
+        }
+    }
+
+    #[test]
+    fn sweeps_never_cross_the_solution() {
+        let (system, budget) = (two_fixed_points(), Budget::unlimited());
+        let mut enclosure = Enclosure::new(&system, &budget);
+        while enclosure.sweep() {}
+        assert!(enclosure.bounds().all(|bounds| bounds.admits(&ratio(1, 3)) && bounds.meets(1e-14)));
+    }
+}

@@ -244,9 +244,9 @@ fn a_long_queue_is_mostly_never_seen() {
     meets(instant_reward(&queue, &jobs, &2.into(), &request).unwrap().get(0), Interval::ONE - gone);
     meets(cumulative_reward(&queue, &jobs, &2.into(), &request).unwrap().get(0), Interval::ONE + gone);
 
-    // Here the runs that get far are rare, but earn most: the mean of a Poisson number of steps is the time.
+    // Here the runs that get far are rare, but earn most: for a Poisson number `N` of steps, `2^N` has the mean `exp(t)`.
     let line = chain(Kind::Continuous, (0..=length).map(|at| vec![(length.min(at + 1), Rational::ONE)]));
-    for time in [180, 195, 400] {
-        meets(instant_reward(&line, &jobs, &time.into(), &request).unwrap().get(0), Interval::point(f64::from(time)));
-    }
+    let doubling = (0..=length).map(|at| Quantity::Exact(Rational::from(2).pow(at.min(500) as isize))).collect();
+    let found = instant_reward(&line, &doubling, &130.into(), &request).unwrap();
+    meets(found.get(0), Interval::<Wide>::point(130.0).exp());
 }

@@ -222,18 +222,21 @@ fn the_average_of_a_long_ring() {
 
 #[test]
 fn a_long_row_of_end_components() {
-    // A gambler may bet, or step aside and come back. Each such pair is seen to be a component only after its neighbour.
+    // A gambler may bet, or go for a walk and come back. Each walk is seen to be a component only after its neighbour.
     let (length, mut matrix) = (30_000, MatrixBuilder::new(Kind::Discrete));
-    for state in 0..=2 * length {
-        if state % 2 == 0 && state % (2 * length) != 0 {
-            [state - 2, state + 2].into_iter().for_each(|next| matrix.push(next, &ratio(1, 2).into()));
+    let walks: Vec<usize> = (0..=length).map(|stake| if stake % 5000 == 7 { 2000 } else { 2 }).collect();
+    let starts: Vec<usize> = walks.iter().scan(0, |next, walk| Some(std::mem::replace(next, *next + walk))).collect();
+    for (stake, step) in (0..=length).flat_map(|stake| (0..walks[stake]).map(move |step| (stake, step))) {
+        if step == 0 && stake % length != 0 {
+            [stake - 1, stake + 1].into_iter().for_each(|next| matrix.push(starts[next], &ratio(1, 2).into()));
             matrix.end_choice();
         }
-        matrix.push((state ^ 1).min(2 * length), &Quantity::ONE);
+        matrix.push(starts[stake] + (step + 1) % walks[stake], &Quantity::ONE);
         matrix.end_state();
     }
-    let (matrix, top) = (matrix.finish(), set(2 * length + 1, [2 * length]));
+    let (matrix, top) = (matrix.finish(), starts[length]);
     let components = graph::end_components(&matrix, None, |_| true);
-    assert!(components.len() == length + 1 && components.iter().all(|pair| pair[0] / 2 == pair[pair.len() - 1] / 2));
-    assert_eq!(graph::almost_sure(&matrix, None, &top, Objective::Max), top);
+    assert_eq!((components.len(), components.nodes().len()), (length + 1, matrix.states()));
+    let sure = graph::almost_sure(&matrix, None, &set(top + 2, [top]), Objective::Max);
+    assert_eq!(sure, set(top + 2, [top, top + 1]));
 }
