@@ -1,7 +1,7 @@
 //! The properties that can be asked of one model. Each is checked only when it is asked for.
 
 use rustc_hash::FxHashMap;
-use surely_base::{Diagnostic, Failure, Source};
+use surely_base::{Budget, Diagnostic, Failure, Source, Stop};
 use surely_ir::property::Formula;
 
 use crate::parser::{self, Entry};
@@ -52,10 +52,11 @@ impl Properties {
     }
 
     /// Reads a file of properties. Its open constants take their values out of `constants`.
-    pub fn read(&mut self, source: &Source, constants: &mut Constants) -> Result<(), Failure> {
-        let (declarations, entries) = parser::properties(source)?;
+    pub fn read(&mut self, source: &Source, constants: &mut Constants, budget: &Budget) -> Result<(), Failure> {
+        let (declarations, entries) = parser::properties(source, budget)?;
         declarations.into_iter().try_for_each(|declaration| self.scope.declare(declaration, constants))?;
         for Entry { name, text, mut term } in entries {
+            budget.check()?;
             if let Some(name) = &name {
                 if self.positions.insert(name.text.clone(), self.listed.len()).is_some() {
                     return Err(
@@ -90,8 +91,8 @@ impl Properties {
     }
 
     /// Every property of the files, in order.
-    pub fn all(&mut self) -> Vec<Query> {
-        (0..self.listed.len()).map(|position| self.at(position)).collect()
+    pub fn all(&mut self, budget: &Budget) -> Result<Vec<Query>, Stop> {
+        (0..self.listed.len()).map(|position| budget.check().map(|()| self.at(position))).collect()
     }
 
     /// How many properties the files list.

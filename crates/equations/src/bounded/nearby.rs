@@ -57,12 +57,12 @@ pub(super) fn solve(horizon: Horizon, time: &Rational, request: &Request) -> Opt
         let ceiling = share * Wide::from(request.accuracy.precision);
         let beyond = &Vector::indicator(&StateSet::from_iter([size]));
         let leaving = Transient::new(Horizon { values: beyond, rewards: None, ..part.horizon() }, time, &rough);
-        let left = leaving.below(ceiling).in_doubles(u64::MAX)?;
+        let left = leaving.below(ceiling).attempt::<f64>(u64::MAX)?;
         let enclosure = |found: &Solution, root: u32| found.get(root as usize).enclosure().unwrap_or(anything);
         if roots.iter().any(|&root| enclosure(&left, root).lo > ceiling) {
             continue;
         }
-        let stayed = Transient::new(part.horizon(), time, &fine).in_doubles(u64::MAX)?;
+        let stayed = Transient::new(part.horizon(), time, &fine).attempt::<f64>(u64::MAX)?;
         let (mut bounds, mut extents) = (vec![Interval::ZERO; states], vec![Extent::Open; states]);
         share = Wide::ZERO;
         for (&state, &root) in wanted.iter().zip(&roots) {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use surely_base::{Failure, Float, Interval, Natural, Quantity, Rational, Wide};
 
 use super::Horizon;
+use super::uniformisation::Transient;
 use crate::effort::Effort;
 use crate::graph::{complement, reachable};
 use crate::{Request, Solution, Solved, Vector};
@@ -20,8 +21,27 @@ const MOST_STATES: usize = 1000;
 const MOST_SQUARINGS: usize = 100;
 /// More jumps than this in the time of one on average are too rare for 128 bits.
 const JUMPS: usize = 36;
+/// After so many squarings' worth of steps, uniformisation would be no more precise.
+const HOPELESS: usize = 28;
 
-pub(super) struct Squaring<'a> {
+/// The solution, if the chain is small and the time is long, unless uniformisation may yet do better.
+pub(super) fn solve(horizon: Horizon, time: &Rational, request: &Request) -> Option<Solution> {
+    let (squaring, transient) = (Squaring::new(horizon, time, request)?, Transient::new(horizon, time, request));
+    let meets = |solution: &Solution| solution.wanting(request).next().is_none();
+    // The chain may well settle before uniformisation has done as much work.
+    if let Some(settled) = transient.attempt::<f64>(squaring.work()).filter(meets) {
+        return Some(settled);
+    }
+    let squared = squaring.solve(time, request).ok()?;
+    if meets(&squared) {
+        return Some(squared);
+    }
+    // What is left is too small for fixed point.
+    (squaring.squarings >= HOPELESS)
+        .then(|| transient.attempt::<Wide>(squaring.work()).filter(meets).unwrap_or(squared))
+}
+
+struct Squaring<'a> {
     horizon: Horizon<'a>,
     /// The state of each row. The states that stop a run share a row if they have one value.
     states: Vec<usize>,
@@ -31,7 +51,7 @@ pub(super) struct Squaring<'a> {
 
 impl<'a> Squaring<'a> {
     /// None if the chain is too large, or uniformisation is sure to be quicker.
-    pub(super) fn new(horizon: Horizon<'a>, time: &Rational, request: &Request) -> Option<Squaring<'a>> {
+    fn new(horizon: Horizon<'a>, time: &Rational, request: &Request) -> Option<Squaring<'a>> {
         let Horizon { matrix, stopping, values, .. } = horizon;
         let wanted: Vec<u32> = request.wanted(matrix.states()).collect();
         let (mut states, mut row_of, mut ends) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
@@ -54,7 +74,7 @@ impl<'a> Squaring<'a> {
     }
 
     /// About the work that [`Squaring::solve`] takes.
-    pub(super) fn work(&self) -> u64 {
+    fn work(&self) -> u64 {
         (self.states.len().pow(3) * (self.squarings + 1) + 200_000) as u64
     }
 
@@ -77,7 +97,7 @@ impl<'a> Squaring<'a> {
         Ok(rows)
     }
 
-    pub(super) fn solve(&self, time: &Rational, request: &Request) -> Solved {
+    fn solve(&self, time: &Rational, request: &Request) -> Solved {
         let (Horizon { matrix, stopping, values, rewards }, rows) = (self.horizon, self.states.len());
         let effort = &Effort::unlimited(request.budget);
         request.budget.reserve(3 * rows * rows * size_of::<u128>())?;

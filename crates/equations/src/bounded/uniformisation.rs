@@ -12,8 +12,7 @@ use surely_base::{Failure, Float, Interval, Quantity, Rational, Wide};
 
 use super::poisson::Jumps;
 use super::slices::{LANES, Slices};
-use super::squaring::Squaring;
-use super::{Horizon, nearby};
+use super::{Horizon, nearby, squaring};
 use crate::arithmetic::ladder::{Task, at_both_ends, climb};
 use crate::arithmetic::{Arithmetic, Floats, Lookup, Stored};
 use crate::block::OUTSIDE;
@@ -38,21 +37,16 @@ pub(super) fn solve(horizon: Horizon, time: &Rational, request: &Request) -> Sol
     }
     at_both_ends(horizon.values, horizon.matrix.states(), request, |values| {
         let horizon = Horizon { values, ..horizon };
-        let transient = Transient::new(horizon, time, request);
         let mut rough = *request;
         rough.accuracy.exact = false;
-        let meets = |solution: &Solution| solution.wanting(&rough).next().is_none();
-        let mut found = nearby::solve(horizon, time, &rough);
-        if found.is_none()
-            && let Some(squaring) = Squaring::new(horizon, time, request)
-        {
-            // The chain may well settle before uniformisation has done as much work.
-            found = transient.in_doubles(squaring.work()).filter(meets);
-            found = found.or_else(|| squaring.solve(time, request).ok().filter(meets));
-        }
-        let Some(mut solution) = found else { return climb(&transient, horizon.matrix, request) };
+        let found = nearby::solve(horizon, time, &rough).or_else(|| squaring::solve(horizon, time, &rough));
+        let Some(mut solution) = found else {
+            return climb(&Transient::new(horizon, time, request), horizon.matrix, request);
+        };
         if solution.shortfall.is_none() && solution.wanting(request).next().is_some() {
-            solution.shortfall = Some(Transient::INEXACT.into());
+            let is_narrow = solution.wanting(&rough).next().is_none();
+            solution.shortfall =
+                Some(if is_narrow { Transient::INEXACT } else { "rounding keeps the bounds apart" }.into());
         }
         Ok(solution)
     })
@@ -80,10 +74,10 @@ impl<'a> Transient<'a> {
         hull_of(self.horizon.values) + self.horizon.rewards.map_or(Bounds::ZERO, hull_of).hull(Bounds::ZERO) * self.time
     }
 
-    /// The bounds that doubles give after at most so much work, if they can hold the numbers.
-    pub(super) fn in_doubles(&self, work: u64) -> Option<Solution> {
+    /// The bounds that one kind of float gives after at most so much work, if it can hold the numbers.
+    pub(super) fn attempt<F: Stored>(&self, work: u64) -> Option<Solution> {
         let (precision, effort) = (self.request.accuracy.precision, Effort::new(self.request.budget, work));
-        self.run_in_floats(&Floats::<f64>::new(self.horizon.matrix, precision, effort)?).ok()
+        self.run_in_floats(&Floats::<F>::new(self.horizon.matrix, precision, effort)?).ok()
     }
 }
 
@@ -377,7 +371,7 @@ mod tests {
         let (matrix, values) = (&matrix.finish(), &Vector::indicator(&StateSet::from_iter([2])));
         let horizon = Horizon { matrix, stopping: &StateSet::with_capacity(3), values, rewards: None };
         let request = Request::new(Objective::Max, Accuracy { exact: false, precision: 1e-15 }, &budget);
-        let found = Transient::new(horizon, &time, &request).in_doubles(u64::MAX).unwrap().get(0);
+        let found = Transient::new(horizon, &time, &request).attempt::<f64>(u64::MAX).unwrap().get(0);
         assert!(found.admits(&ratio(1, 3)) && found.meets(Accuracy::default()), "{found:?}");
     }
 }

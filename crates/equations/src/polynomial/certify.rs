@@ -196,7 +196,7 @@ mod tests {
     fn sweeps_never_cross_the_solution() {
         let (system, budget) = (two_fixed_points(), Budget::unlimited());
         let mut enclosure = Enclosure::new(&system, &budget);
-        while enclosure.sweep() {}
+        (0..200).for_each(|_| _ = enclosure.sweep());
         assert!(enclosure.bounds().all(|bounds| bounds.admits(&ratio(1, 3)) && bounds.meets(1e-14)));
     }
 }

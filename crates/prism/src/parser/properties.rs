@@ -1,9 +1,9 @@
 //! Files of properties, and single queries. An entry that cannot be parsed is kept with its error and skipped, since
 //! it matters only if it is asked for. Semicolons between entries are optional.
 
-use surely_base::{Diagnostic, Source};
+use surely_base::{Budget, Diagnostic, Failure, Source};
 
-use super::{Context, Parsed, Parser};
+use super::{Context, PART, Parsed, Parser};
 use crate::lexer::Kind;
 use crate::syntax::{Declaration, Name, Term};
 
@@ -16,14 +16,15 @@ pub(crate) struct Entry {
 }
 
 /// The declarations and the properties of a file.
-pub(crate) fn properties(source: &Source) -> Parsed<(Vec<Declaration>, Vec<Entry>)> {
-    let (mut parser, mut declarations, mut entries) = (Parser::new(source), Vec::new(), Vec::new());
+pub(crate) fn properties(source: &Source, budget: &Budget) -> Result<(Vec<Declaration>, Vec<Entry>), Failure> {
+    let (mut parser, mut declarations, mut entries) = (Parser::seeing(source, PART), Vec::new(), Vec::new());
     while parser.kind() != Kind::End {
         match parser.declaration()? {
             Some(declaration) => declarations.push(declaration),
             None if parser.eat(";") => {}
             None => entries.push(parser.entry()),
         }
+        parser.move_on(budget)?;
     }
     Ok((declarations, entries))
 }

@@ -1,4 +1,4 @@
-use surely_base::{Failure, Objective, Sources};
+use surely_base::{Budget, Failure, Objective, Sources};
 use surely_ir::property::{FilterOp, Formula, FormulaKind, Gpl, Meter, Path};
 use surely_prism::{Constants, Properties, model_of};
 
@@ -7,7 +7,7 @@ const MODEL: &str = "const T = 4; module m x : [0..9]; [a] x<9 -> (x'=x+1); endm
 
 fn properties(file: &str) -> Properties {
     let mut properties = Properties::new(model_of(MODEL, &[]).unwrap().scope);
-    properties.read(&Sources::default().add("props", file), &mut Constants::default()).unwrap();
+    properties.read(&Sources::default().add("props", file), &mut Constants::default(), &Budget::unlimited()).unwrap();
     properties
 }
 
@@ -54,7 +54,7 @@ fn a_bad_property_spoils_no_other() {
     let mut file = properties(
         "const k; \"broken\": P=? [ F x= \n\"good\": P=? [ F // why\n x=1 ]\n P=? [ F $ ]; \"open\": k; \"sum\": \"good\" + 1; \"broken\" + 1",
     );
-    let all = file.all();
+    let all = file.all(&Budget::unlimited()).unwrap();
     assert_eq!(
         all.iter().map(|query| query.formula.is_ok()).collect::<Vec<_>>(),
         [false, true, false, false, true, false]

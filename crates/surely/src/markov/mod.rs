@@ -11,7 +11,7 @@ mod values;
 
 use std::sync::Arc;
 
-use surely_base::{Diagnostic, Failure, Span};
+use surely_base::{Diagnostic, Failure, Span, Stop};
 use surely_machine::{Generator, Machine, Observed};
 use surely_prism::{Constants, Properties, Query};
 use surely_temporal::{Reach, Scheduler};
@@ -55,7 +55,7 @@ impl Markov {
             (file.model, Properties::new(file.scope))
         };
         if let Some(text) = &input.properties {
-            properties.read(&text.register(job.sources()), &mut constants)?;
+            properties.read(&text.register(job.sources()), &mut constants, &job.settings.budget)?;
         }
         constants.all_taken()?;
         Ok(Markov {
@@ -76,7 +76,7 @@ impl Markov {
             [] if self.properties.count() == 0 => Err(Diagnostic::error(Span::NONE, "there is no property to check")
                 .with_help("name a file of properties after the model, or ask as in `-q 'P=? [ F \"done\" ]'`")
                 .into()),
-            [] => Ok(self.properties.all()),
+            [] => Ok(self.properties.all(&job.settings.budget)?),
             _ => Ok(texts.iter().map(|text| self.properties.query(&job.query_source(text))).collect()),
         }
     }
@@ -91,7 +91,10 @@ impl Subject for Markov {
             self.observed = symmetry::observed(queries.iter().flat_map(|query| &query.formula), self.machine.model());
         }
         for Query { name, text, formula } in queries {
-            let answers = formula.and_then(|formula| self.answer(&formula, &text, &mut joint, job));
+            let answers = formula.and_then(|formula| match job.settings.budget.check() {
+                Err(stop @ (Stop::Time | Stop::Interrupted)) => Err(stop.into()),
+                _ => self.answer(&formula, &text, &mut joint, job),
+            });
             job.record(&text, name.as_deref(), answers);
         }
         self.report_size(job);
