@@ -1,12 +1,13 @@
 //! The weights of a command's branches: worked out in fractions, checked and rescaled once for each case.
 //!
 //! A case is the values of the variables that the weights read, if those have few bits. Otherwise it is the weights
-//! themselves as unreduced machine fractions, which are cheap to compute and tend to repeat.
+//! themselves as unreduced machine fractions, which tend to repeat, with a small table of recent values in front.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use surely_base::number::rational::Total;
 use surely_base::{Diagnostic, Failure, Quantity, Rational};
@@ -21,6 +22,8 @@ use crate::{Compiled, Layout};
 /// The most bits by which one command's cases are looked up directly, and the most such cases of all commands.
 const DIRECT_BITS: u32 = 14;
 const DIRECT_CASES: usize = 1 << 21;
+/// The table of recent cases has a place for each value of so many bits.
+const RECENT_BITS: u32 = 13;
 /// A cache that holds more outcomes than this starts afresh.
 const MAX_OUTCOMES: usize = 1 << 22;
 
@@ -30,6 +33,8 @@ pub(super) struct Reads {
     fields: Vec<Field>,
     /// Where its cases start in the direct table, if they are in it.
     direct: Option<usize>,
+    /// Whether the fields fit in half a word.
+    is_short: bool,
     /// The weights, unless all are constant.
     weights: Vec<Compiled>,
 }
@@ -45,7 +50,7 @@ impl Reads {
         let direct = (bits == 0 || bits <= DIRECT_BITS && *cases < DIRECT_CASES).then_some(*cases);
         *cases += direct.map_or(0, |_| 1 << bits);
         let weights = weights.filter(|_| bits > 0).map(|weight| Compiled::new(layout, weight)).collect();
-        Reads { fields, direct, weights }
+        Reads { fields, direct, is_short: bits <= 32, weights }
     }
 }
 
@@ -53,6 +58,8 @@ impl Reads {
 pub(super) struct Distributions<W> {
     /// Each case is the end of its outcomes plus 1, with 0 for none yet, and their number.
     direct: Vec<(u32, u32)>,
+    /// Cases by the address of their command and the bits of its fields.
+    recent: Vec<([usize; 2], (u32, u32))>,
     hashed: FxHashMap<SmallVec<[u64; 3]>, (u32, u32)>,
     key: Vec<u64>,
     /// A branch and its weight, which is not 0.
@@ -61,7 +68,8 @@ pub(super) struct Distributions<W> {
 
 impl<W> Distributions<W> {
     pub(super) fn new() -> Self {
-        Distributions { direct: Vec::new(), hashed: FxHashMap::default(), key: Vec::new(), outcomes: Vec::new() }
+        let (direct, recent, hashed, key, outcomes) = Default::default();
+        Distributions { direct, recent, hashed, key, outcomes }
     }
 
     /// The branches that a command can take in a state, each with what `convert` made of its position and weight.
@@ -93,25 +101,43 @@ impl<W> Distributions<W> {
         if self.outcomes.len() > MAX_OUTCOMES {
             *self = Distributions::new();
         }
-        if place.is_none() {
-            self.set_key(command, state);
-            if let Some(&known) = self.hashed.get(self.key.as_slice()) {
-                return Ok(known);
-            }
+        if let Some(place) = place {
+            self.direct.resize(self.direct.len().max(place + 1), (0, 0));
+            self.direct[place] = self.work_out(machine, command, state, convert)?;
+            return Ok(self.direct[place]);
         }
+        let Reads { fields, is_short, .. } = &command.reads;
+        let recent = is_short.then(|| [std::ptr::from_ref(command).addr(), Field::case(fields, state)]).map(|key| {
+            self.recent.resize(1 << RECENT_BITS, Default::default());
+            (key, FxBuildHasher.hash_one(key) as usize % (1 << RECENT_BITS))
+        });
+        if let Some((_, place)) = recent.filter(|&(key, place)| self.recent[place].0 == key) {
+            return Ok(self.recent[place].1);
+        }
+        self.set_key(command, state);
+        let case = match self.hashed.get(self.key.as_slice()) {
+            Some(&known) => known,
+            None => {
+                let case = self.work_out(machine, command, state, convert)?;
+                *self.hashed.entry(self.key.as_slice().into()).or_insert(case)
+            }
+        };
+        recent.into_iter().for_each(|(key, place)| self.recent[place] = (key, case));
+        Ok(case)
+    }
+
+    fn work_out(
+        &mut self,
+        machine: &Machine,
+        command: &Command,
+        state: &[u64],
+        convert: &dyn Fn(usize, Quantity) -> W,
+    ) -> Result<(u32, u32), Box<Failure>> {
         let start = self.outcomes.len();
         let weights = machine.weigh(command, state)?.into_iter().enumerate();
         let possible = weights.filter(|(_, weight)| *weight != Quantity::ZERO);
         self.outcomes.extend(possible.map(|(branch, weight)| (branch as u32, convert(branch, weight))));
-        let case = (self.outcomes.len() as u32 + 1, (self.outcomes.len() - start) as u32);
-        match place {
-            Some(place) => {
-                self.direct.resize(self.direct.len().max(place + 1), (0, 0));
-                self.direct[place] = case;
-            }
-            None => drop(self.hashed.insert(self.key.as_slice().into(), case)),
-        }
-        Ok(case)
+        Ok((self.outcomes.len() as u32 + 1, (self.outcomes.len() - start) as u32))
     }
 
     fn set_key(&mut self, command: &Command, state: &[u64]) {

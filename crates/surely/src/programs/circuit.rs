@@ -22,8 +22,10 @@ const LAST_EFFORT: usize = 1 << 29;
 /// The effort of a turn. A circuit unrolls loops, so one with no known number of rounds seldom suits it.
 fn turn(Standing { effort, repeats }: Standing) -> usize {
     let effort = usize::try_from(effort).unwrap_or(usize::MAX);
-    let share = if repeats { effort / 8 } else { effort.saturating_mul(32).min(1 << 25).max(effort.saturating_mul(2)) };
-    share.clamp(FIRST_EFFORT, LAST_EFFORT)
+    match repeats {
+        true => (effort / 16).clamp(FIRST_EFFORT / 8, LAST_EFFORT),
+        false => effort.saturating_mul(32).min(1 << 25).max(effort.saturating_mul(2)).clamp(FIRST_EFFORT, LAST_EFFORT),
+    }
 }
 
 /// How far the circuit of a program has got.
