@@ -8,6 +8,7 @@ pub(crate) mod scheduler;
 mod text;
 mod verdicts;
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
@@ -156,18 +157,28 @@ impl Printer {
     }
 }
 
-/// Writes a file whole or not at all: it takes its name only when `write` has succeeded.
+/// Writes a file whole or not at all: it takes its name only when `write` has succeeded. A link is followed, and a pipe
+/// or a device is written as it is.
 pub(crate) fn write_file<R>(
     path: &Path,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<R, Error>,
 ) -> Result<R, Error> {
     let unwritable = |error: io::Error| Error::usage(format!("cannot write `{}`: {error}", path.display()));
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let draft = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name)).map_err(unwritable)?;
-    let mut out = BufWriter::new(draft);
-    let result = write(&mut out)?;
-    let draft = out.into_inner().map_err(|error| unwritable(error.into_error()))?;
-    draft.persist(path).map_err(|error| unwritable(error.error))?;
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        let result = write(&mut out)?;
+        out.flush().map_err(unwritable).map(|()| result)
+    };
+    let old = path.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fill(&File::create(path).map_err(unwritable)?);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name)).map_err(unwritable)?;
+    old.into_iter().try_for_each(|old| draft.as_file().set_permissions(old.permissions())).map_err(unwritable)?;
+    let result = fill(draft.as_file())?;
+    draft.persist(&target).map_err(|error| unwritable(error.error))?;
     Ok(result)
 }
 
