@@ -43,6 +43,7 @@ fn exercise(bytes: &[u8]) {
     }
     let queries: Vec<&str> = rest.split('\x0c').filter(|query| !query.is_empty()).collect();
     show(model.check(&queries, &settings()));
+    show(model.info(&settings()));
     let sampling = Sampling::new(SamplingOptions { samples: Some(20), max_steps: Some(100), ..Default::default() });
     show(model.sample(&queries, &sampling, &settings()));
 }

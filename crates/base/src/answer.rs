@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Failure, Float, Interval, Quantity, Rational, Wide};
+use crate::{Float, Interval, Quantity, Rational, Wide};
 
 /// What a scheduler optimises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,15 +157,6 @@ impl Outcome {
         match quantity {
             Quantity::Within(bounds) if !quantity.meets(accuracy) => Outcome::Partial { bounds, reason: why() },
             _ => Outcome::Number(quantity),
-        }
-    }
-
-    /// Turns a refusal or a stop into an unknown outcome, and passes an error in the input on.
-    pub fn or_unknown(result: Result<Outcome, Failure>) -> Result<Outcome, crate::Diagnostic> {
-        match result {
-            Ok(outcome) => Ok(outcome),
-            Err(Failure::Input(diagnostic)) => Err(diagnostic),
-            Err(failure) => Ok(Outcome::unknown(failure)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Source texts and places in them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -23,7 +24,7 @@ impl Span {
     /// The span of something that the tool made up, and that stands in no text.
     pub const NONE: Span = Span { source: SourceId(u32::MAX), start: 0, end: 0 };
 
-    /// The given bytes of `source`, which is at most [`Source::MAX_BYTES`] long.
+    /// The given bytes of `source`, which is shorter than 4 GiB.
     pub fn new(source: SourceId, bytes: Range<usize>) -> Span {
         Span { source, start: bytes.start as u32, end: bytes.end as u32 }
     }
@@ -54,8 +55,10 @@ pub struct Source {
 }
 
 impl Source {
-    /// The longest text that spans can address.
-    pub const MAX_BYTES: usize = u32::MAX as usize;
+    /// The text with a line feed at the end of each line, and every byte in its place.
+    pub fn with_line_feeds(&self) -> Cow<'_, str> {
+        if self.text.contains('\n') { Cow::Borrowed(&self.text) } else { self.text.replace('\r', "\n").into() }
+    }
 
     /// The span of some bytes of this text.
     pub fn span(&self, bytes: Range<usize>) -> Span {
@@ -111,7 +114,8 @@ impl Sources {
     /// Where a span starts.
     pub fn locate(&self, span: Span) -> Option<Location> {
         let source = self.get(span.source)?;
-        let before = &source.text[..source.text.floor_char_boundary(span.start as usize)];
+        let text = source.with_line_feeds();
+        let before = &text[..text.floor_char_boundary(span.start as usize)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         Some(Location {
             file: source.name.clone(),
@@ -128,10 +132,12 @@ mod tests {
     #[test]
     fn columns_count_characters() {
         let sources = Sources::default();
-        let source = sources.add("a.pgcl", "x := 1\r\n{a} □ {b}");
-        let at = source.text.find("{b}").unwrap();
-        let location = sources.locate(source.span(at..at + 3)).unwrap();
-        assert_eq!((location.line, location.column), (2, 7));
+        for end in ["\n", "\r\n", "\r"] {
+            let source = sources.add("a.pgcl", format!("x := 1{end}{{a}} □ {{b}}"));
+            let at = source.text.find("{b}").unwrap();
+            let location = sources.locate(source.span(at..at + 3)).unwrap();
+            assert_eq!((location.line, location.column), (2, 7));
+        }
         assert_eq!(sources.locate(Span::NONE), None);
     }
 }

@@ -65,7 +65,9 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, styled: bool) -> Strin
     let snippet = source.as_ref().map(|source| {
         let start = source.text.floor_char_boundary(diagnostic.span.start as usize);
         let end = source.text.ceil_char_boundary(diagnostic.span.end as usize).max(start);
-        Snippet::source(&source.text).path(&source.name).annotation(AnnotationKind::Primary.span(start..end))
+        Snippet::source(source.with_line_feeds())
+            .path(&source.name)
+            .annotation(AnnotationKind::Primary.span(start..end))
     });
     let group = Group::with_title(level.primary_title(&diagnostic.message))
         .elements(snippet)

@@ -97,7 +97,9 @@ impl Settings {
     /// Runs `work` with the asked number of threads.
     pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).build().ok();
-        match self.threads.and_then(pool) {
+        // Thousands of idle threads would spend their time looking for work in each other's queues.
+        let most = || std::thread::available_parallelism().map_or(1, usize::from).saturating_mul(8);
+        match self.threads.map(|threads| threads.min(most())).and_then(pool) {
             Some(pool) => pool.install(work),
             None => work(),
         }

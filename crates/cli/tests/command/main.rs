@@ -3,6 +3,7 @@
 mod engines;
 mod export;
 mod gallery;
+mod limits;
 mod logic;
 mod manual;
 mod models;
