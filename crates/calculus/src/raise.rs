@@ -68,7 +68,7 @@ impl Raising<'_> {
                 if self.terms.parts(difference).1.iter().any(|part| part.1 > Rational::ZERO) =>
             {
                 let (added, taken) = self.sides(difference);
-                self.binary(BinaryOp::Monus, added, taken, facts)
+                self.binary(if taken == Term::ZERO { BinaryOp::Max } else { BinaryOp::Monus }, added, taken, facts)
             }
             &Node::Max(a, b) => self.binary(BinaryOp::Max, b, a, facts),
             &Node::Min(a, b) => self.binary(BinaryOp::Min, b, a, facts),

@@ -18,6 +18,8 @@ use crate::step::{Class, Place, Runner, Sink, Stepper, Table};
 
 /// The precision of the tables, which later steps can only lose.
 const PRECISION: f64 = 1e-10;
+/// The least that is asked of a probability that is passed on.
+const USABLE: Accuracy = Accuracy { exact: false, precision: 1e-4 };
 
 /// One way in which a call ends.
 #[derive(Debug)]
@@ -117,22 +119,32 @@ impl Summaries {
         let mut runner = Runner::new(stepper, budget, true);
         self.search(stepper, &mut runner, budget)?;
         self.solve(stepper, budget)?;
-        let ticks = stepper.plan.demand.ticks;
-        let ending = |state, probability: &Quantity, cost: Quantity| {
-            let ticks = Value::from_quantity((&cost / probability).confined(Interval::NON_NEGATIVE));
-            Ending { state, weight: stepper.weights().intern(probability, 0), ticks: ticks.unwrap_or(Value::Int(0)) }
+        let (exits, ticks) = (self.vertices[start as usize].exits.iter(), stepper.plan.demand.ticks);
+        let (never, spent) = self.divergence[start as usize].clone();
+        let exit = |(&exit, &p): (&u32, &Unknown)| {
+            (self.states[exit as usize].clone(), self.solver.value(p).clone(), self.cost(p, ticks))
         };
-        let exits = self.vertices[start as usize].exits.iter();
-        let mut endings: Vec<_> = exits
-            .map(|(&exit, &p)| ending(self.states[exit as usize].clone(), self.solver.value(p), self.cost(p, ticks)))
-            .collect();
-        match &self.divergence[start as usize] {
-            (never, _) if *never == Quantity::ZERO => {}
-            (never, cost) if is_positive(never) => {
-                endings.push(ending(runner.bare(Place::Diverged), never, cost.clone()))
+        let mut ways: Vec<_> = exits.map(exit).chain([(runner.bare(Place::Diverged), never, spent)]).collect();
+        ways.retain(|(_, probability, _)| *probability != Quantity::ZERO);
+        ways.iter_mut().for_each(|(_, probability, cost)| *cost = &*cost / &*probability);
+        // Near a critical recursion, a small probability has bounds that are too far apart for a matrix. Each way then
+        // gets only what it is sure to have, and the runs that are left over stay open.
+        if !ways.iter().all(|(_, probability, _)| probability.meets(USABLE)) {
+            let mut left = Quantity::ONE;
+            for (_, probability, _) in &mut ways {
+                if let Quantity::Within(bounds) = probability {
+                    *probability = Quantity::within(Interval::<Wide>::point(bounds.lo));
+                }
+                left = &left - &*probability;
             }
-            (perhaps, _) => endings.push(ending(runner.bare(Place::Doubtful), perhaps, Quantity::ZERO)),
+            ways.push((runner.bare(Place::Doubtful), left, Quantity::ZERO));
+            ways.retain(|(_, probability, _)| *probability != Quantity::ZERO);
         }
+        let ending = |(state, probability, mean_cost): (_, Quantity, Quantity)| {
+            let ticks = Value::from_quantity(mean_cost.confined(Interval::NON_NEGATIVE)).unwrap_or(Value::Int(0));
+            Ending { state, weight: stepper.weights().intern(&probability, 0), ticks }
+        };
+        let endings: Vec<_> = ways.into_iter().map(ending).collect();
         Ok(Arc::clone(self.endings.entry(start).or_insert(endings.into())))
     }
 

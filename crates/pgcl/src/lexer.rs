@@ -3,7 +3,7 @@
 //! No word is reserved here, and `;` is white space. The names of a network's variables and values may hold any
 //! characters, so they are matched against the text before the usual rules apply.
 
-use surely_base::{Diagnostic, Source, Span};
+use surely_base::{Budget, Diagnostic, Source, Span};
 
 use crate::Symbol;
 
@@ -72,9 +72,14 @@ pub(crate) struct Token<'a> {
 }
 
 /// The tokens of a text, the last of which is [`Kind::End`].
-pub(crate) fn tokens<'a>(source: &'a Source, symbols: &[Symbol]) -> Result<Vec<Token<'a>>, Diagnostic> {
+pub(crate) fn tokens<'a>(
+    source: &'a Source,
+    symbols: &[Symbol],
+    budget: Option<&Budget>,
+) -> Result<Vec<Token<'a>>, Diagnostic> {
     let (mut tokens, mut at) = (Vec::<Token>::new(), 0);
     loop {
+        crate::poll(budget.filter(|_| tokens.len().is_multiple_of(4096)))?;
         let (skipped, after_semicolon) = blank(&source.text[at..]);
         at += skipped;
         let rest = &source.text[at..];

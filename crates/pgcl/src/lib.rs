@@ -11,7 +11,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-use surely_base::{Budget, Definition, Diagnostic, Failure, Source};
+use surely_base::{Budget, Definition, Diagnostic, Failure, Source, Span};
 use surely_ir::program::Program;
 use surely_ir::query::Query;
 use surely_ir::{Expr, Type};
@@ -63,9 +63,15 @@ pub struct Outline {
 
 /// Reads and checks a program. `constants` gives values to constants, parameters and declared variables.
 pub fn load(source: &Arc<Source>, constants: &[(String, Arc<Source>)], budget: &Budget) -> Result<Unit, Failure> {
-    let file = Parser::new(source, &[])?.file()?;
+    let file = Parser::within(source, &[], Some(budget)).and_then(Parser::file);
+    budget.check()?;
     let given = |(name, text): &(String, Arc<Source>)| Ok((name.clone(), Parser::new(text, &[])?.lone_expression()?));
-    lower::file(file, constants.iter().map(given).collect::<Result<_, Diagnostic>>()?, budget)
+    lower::file(file?, constants.iter().map(given).collect::<Result<_, Diagnostic>>()?, budget)
+}
+
+/// Ends the reading once a budget is spent. The error only unwinds: [`load`] then reports the stop itself.
+fn poll(budget: Option<&Budget>) -> Result<(), Diagnostic> {
+    budget.map_or(Ok(()), Budget::check).map_err(|stop| Diagnostic::error(Span::NONE, stop.to_string()))
 }
 
 /// Reads a query about some variables, each of which has its position as its [`VarId`](surely_ir::VarId).

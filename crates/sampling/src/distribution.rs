@@ -14,6 +14,9 @@ const SLACK: f64 = 1.0001e-5;
 /// Every integer up to here is a double.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
+/// From this count on, the logarithm of a factorial is too large to keep the digits of a probability.
+const MANY: f64 = 1e6;
+
 /// A distribution over numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distribution<'a> {
@@ -117,12 +120,15 @@ impl Distribution<'_> {
             Self::Bernoulli(p) if x == 0.0 => (-p.min(1.0)).ln_1p(),
             Self::Categorical(ps) if natural() && x < ps.len() as f64 => (ps[x as usize] / ps.iter().sum::<f64>()).ln(),
             Self::Integer(a, b) if x == x.floor() && (a..=b).contains(&x) => -(b - a + 1.0).ln(),
+            Self::Binomial(n, p) if natural() && x <= n && n > MANY => {
+                log_poisson(x, n * p) + log_poisson(n - x, n * (1.0 - p).max(0.0)) - log_poisson(n, n)
+            }
             Self::Binomial(n, p) if natural() && x <= n => {
                 let ways = ln_gamma(n + 1.0) - ln_gamma(x + 1.0) - ln_gamma(n - x + 1.0);
                 ways + times(x, p.ln()) + times(n - x, (-p.min(1.0)).ln_1p())
             }
             Self::Geometric(p) if natural() => p.ln() + times(x, (-p.min(1.0)).ln_1p()),
-            Self::Poisson(mean) if natural() => times(x, mean.ln()) - mean - ln_gamma(x + 1.0),
+            Self::Poisson(mean) if natural() => log_poisson(x, mean),
             Self::Logarithmic(p) if natural() && x > 0.0 => x * p.ln() - (-x * (-p).ln_1p()).ln(),
             Self::Uniform(a, b) if a == b && x == a => 0.0,
             Self::Uniform(a, b) if (a..=b).contains(&x) => -(b - a).ln(),
@@ -176,6 +182,15 @@ impl Distribution<'_> {
     }
 }
 
+/// The logarithm of a Poisson probability. For a large count, Stirling's series keeps its large terms from cancelling.
+fn log_poisson(count: f64, mean: f64) -> f64 {
+    if count <= MANY {
+        return times(count, mean.ln()) - mean - ln_gamma(count + 1.0);
+    }
+    let excess = (mean - count) / count;
+    count * (excess.ln_1p() - excess) - 0.5 * (TAU * count).ln() - 1.0 / (12.0 * count)
+}
+
 /// A product in which 0 wins against infinity.
 fn times(count: f64, logarithm: f64) -> f64 {
     if count == 0.0 { 0.0 } else { count * logarithm }
@@ -191,6 +206,15 @@ mod tests {
 
     use super::Distribution::*;
     use super::*;
+
+    #[test]
+    fn densities_keep_their_digits_at_huge_counts() {
+        let normal = |variance: f64, deviations: f64| -0.5 * (deviations * deviations + (TAU * variance).ln());
+        assert!((Poisson(1e14).log_density(1e14 + 1.3e7) - normal(1e14, 1.3)).abs() < 1e-6);
+        assert!((Binomial(4e14, 0.5).log_density(2e14 - 7e6) - normal(1e14, 0.7)).abs() < 1e-6);
+        assert!((Binomial(1e12, 1e-12).log_density(0.0) + 1.0).abs() < 1e-6);
+        assert!(Binomial(1e7, 1.0).log_density(1e7) == 0.0 && Poisson(0.0).log_density(1e7) == f64::NEG_INFINITY);
+    }
 
     #[test]
     fn draws_follow_the_densities() {

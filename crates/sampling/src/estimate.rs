@@ -66,7 +66,11 @@ impl Reader<'_> {
             Statistic::Probability(_) => one(self.probability(moments), 0.0),
             Statistic::Test { threshold, above, .. } => Ok(vec![self.test(moments, threshold, above)?.into()]),
             Statistic::Mean(_, range) => one(self.mean(moments, gauge.centre, range)?, 0.0),
-            Statistic::Variance(_) => one(self.variance(moments)?, 0.0),
+            Statistic::Variance(_) => {
+                // Values were rounded to doubles, which may have hidden or added this much spread.
+                let (blur, (value, (lower, upper))) = (gauge.centre.abs() * f64::EPSILON, self.variance(moments)?);
+                one((value, ((lower.sqrt() - blur).max(0.0).powi(2), (upper.sqrt() + blur).powi(2))), 0.0)
+            }
             Statistic::Evidence if self.is_exact() => {
                 one(self.counted(moments.sum[0], self.tally.attempts as f64 - self.cut()), 0.0)
             }

@@ -24,6 +24,7 @@ fn integers_stay_exact_beyond_doubles() {
     assert_covers("x := unif(0, 2^80 - 1); r := (x * x + 1) % 4;", "Pr[r = 2]", 0.5, &[]);
     let rows = sample(doubling, &["-q", "Dist[x]", "-n", "100"]).results();
     assert_eq!(rows[1]["assignment"]["x"].to_string(), "1180591620717411303425");
+    assert!(sample(doubling, &["-q", "Var[x]", "-n", "1000"]).results()[0]["upper"].as_f64().unwrap() >= 0.25);
 }
 
 #[test]

@@ -44,6 +44,7 @@ pub(super) fn mean(
         Method::Direct => explored.mean(f, loops, request).map(Some),
         _ if !explored.complete => Ok(None),
         _ if !explored.open.is_clear() => Ok(unfit()),
+        Method::Moments if !moments::is_defined(explored, f, request.budget)? => Ok(unfit()),
         Method::Moments => {
             Ok(moments::wp(explored, f, request.accuracy, request.budget)?.map(Solved::from).or_else(unfit))
         }

@@ -1,10 +1,13 @@
 //! What the runs from the unexplored states may yield, and the bounds on a mean or a cost that follow.
 
-use rustc_hash::FxHashMap;
+use std::cmp::Ordering;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use surely_base::{Budget, Failure, Float, Interval, Objective, Quantity, Span, Wide};
+use surely_equations::graph::end_components;
 use surely_equations::{Request, Until, Vector};
 use surely_ir::program::{Flow, Step};
-use surely_ir::{Expr, UnaryOp};
+use surely_ir::{Expr, UnaryOp, Value};
 use surely_machine::{Generator, WeightId};
 
 use super::explored::{Explored, Solved};
@@ -161,6 +164,22 @@ impl Explored {
         Ok(self.bracket(&zero, size, |values, _| self.paid(values, &request))?.value)
     }
 
+    /// Whether a run can repeat for ever a step whose outcomes have costs of both signs, which its mean would cancel.
+    fn may_waver(&self) -> bool {
+        let matrix = &self.space.matrix;
+        let sign = |entry| self.stepper.label(self.space.tag(entry)).ticks.cmp(&Value::Int(0));
+        let is_mixed = |choice| {
+            [Ordering::Less, Ordering::Greater]
+                .iter()
+                .all(|&order| matrix.entries_of(choice).any(|it| sign(it) == order))
+        };
+        end_components(matrix, None, |_| true).iter().any(|members| {
+            let inside: FxHashSet<u32> = members.iter().copied().collect();
+            let choices = members.iter().flat_map(|&state| matrix.choices_of(state as usize));
+            choices.filter(|&choice| matrix.successors(choice).iter().all(|to| inside.contains(to))).any(is_mixed)
+        })
+    }
+
     /// The costs, summed over the runs that violate nothing. With a scheduler, no run may violate.
     pub(super) fn costs(&self, loops: Option<&LoopBounds>, request: &Request) -> Result<Solved, Failure> {
         let spared = |bad: &surely_equations::StateSet| {
@@ -168,6 +187,10 @@ impl Explored {
                 .then(|| surely_equations::until(&self.space.matrix, Until::eventually(bad).negated(), request))
                 .transpose()
         };
+        if self.plan().analysis.ranges.refunds && self.may_waver() {
+            let reason = "a run can gain and lose costs for ever, so their total may not exist";
+            return Err(Failure::Refused(reason.into()));
+        }
         if self.open.is_clear() {
             return self.total(None, spared(&self.violated)?.as_ref(), request);
         }

@@ -7,10 +7,10 @@
 use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use surely_base::{Accuracy, Budget, Failure, Quantity};
+use surely_base::{Accuracy, Budget, Failure, Float, Quantity};
 use surely_equations::polynomial::{Coefficient, Solver, System, Unknown};
-use surely_ir::Expr;
 use surely_ir::program::Step;
+use surely_ir::{BinaryOp, Expr};
 
 use super::explored::Explored;
 use crate::polynomial::{Monomial, Polynomial, moment, numeric_parts};
@@ -79,7 +79,26 @@ fn pull(plan: &Plan, label: &Label, monomial: &Monomial) -> Option<Polynomial> {
     Some(polynomial)
 }
 
+/// Whether [`wp`] may be believed: nothing faults, and the mean of `f` exists.
+///
+/// The moments of a draw let its outcomes cancel. Where a loop can blow those up, a finite mean square shows that the
+/// positive and the negative values are not both infinite.
+pub(super) fn is_defined(explored: &Explored, f: &Expr, budget: &Budget) -> Result<bool, Failure> {
+    let (plan, range) = (explored.plan(), explored.plan().analysis.ranges.at_end(f));
+    let averages = |step: &Step| matches!(step, Step::Draw(target, ..) if plan.passive.contains(target));
+    if has_fault(explored) {
+        return Ok(false);
+    }
+    if range.lo.is_finite() || range.hi.is_finite() || !plan.repeats() || !plan.analysis.has(averages) {
+        return Ok(true);
+    }
+    let rough = Accuracy { exact: false, precision: 0.1 };
+    let square = wp(explored, &f.clone().with(BinaryOp::Mul, f.clone()), rough, budget)?;
+    Ok(square.and_then(|square| square.enclosure()).is_some_and(|bounds| bounds.width().is_bounded()))
+}
+
 /// Whether an assignment to a passive variable divides by zero somewhere, even one whose result reaches no final state.
+/// A route that keeps the variables then reports that, with its state.
 fn has_fault(explored: &Explored) -> bool {
     let (plan, space) = (explored.plan(), &explored.space);
     let is_passive = |step: &Step| step.target().is_some_and(|target| plan.passive.contains(&target));
@@ -89,8 +108,7 @@ fn has_fault(explored: &Explored) -> bool {
         && tags.any(|tag| seen.insert(tag) && pull(plan, &explored.stepper.label(tag), &Monomial::new()).is_none())
 }
 
-/// wp(f) on the whole space of a chain. None if the degrees grow, if infinite terms of both signs meet, or if there is
-/// a fault, which a route that keeps the variables then reports with its state.
+/// wp(f) on the whole space of a chain. None if the degrees grow, or if infinite terms of both signs meet.
 pub(super) fn wp(
     explored: &Explored,
     f: &Expr,
@@ -98,9 +116,6 @@ pub(super) fn wp(
     budget: &Budget,
 ) -> Result<Option<Quantity>, Failure> {
     let (plan, space, matrix) = (explored.plan(), &explored.space, &explored.space.matrix);
-    if has_fault(explored) {
-        return Ok(None);
-    }
     let mut equations = Equations::default();
     for state in explored.halted.ones() {
         let values = space.valuation(state);

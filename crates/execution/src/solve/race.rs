@@ -188,7 +188,7 @@ impl Inquiry<'_> {
                     }
                     Ok(Verdict::Wait) => {}
                     Ok(Verdict::Unfit) => runner.explorer = None,
-                    Err(Failure::Stopped(stop)) => stopped = Some(stop),
+                    Err(Failure::Stopped(stop)) => (stopped, runner.explorer) = (Some(stop), None),
                     Err(error) => return Err(error),
                 }
                 if stopped.is_some() {
@@ -212,6 +212,13 @@ impl Inquiry<'_> {
         let why = stopped.map_or_else(|| "the state space may be infinite".to_owned(), |stop| stop.to_string());
         match (lead, stopped) {
             (Some(lead), _) => Ok(self.conclude(lead, Some(why))),
+            // A plan that says nothing until it is complete has used up its share. The others may still give bounds.
+            (None, Some(stop)) if options.budget.check().is_ok() && runners.iter().any(|it| it.explorer.is_some()) => {
+                self.stages(runners, accuracy, judge).map_err(|failure| match failure {
+                    Failure::Refused(_) => stop.into(),
+                    other => other,
+                })
+            }
             (None, Some(stop)) => Err(stop.into()),
             (None, None) => {
                 Err(failure.unwrap_or_else(|| Failure::Refused(format!("{why}, and the part explored bounds nothing"))))

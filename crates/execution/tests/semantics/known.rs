@@ -1,7 +1,9 @@
 //! Programs whose answers are known in closed form.
 
-use surely_base::{Budget, Failure, Outcome, Quantity, Sources};
-use surely_execution::Watch;
+use std::time::Duration;
+
+use surely_base::{Accuracy, Budget, Failure, Outcome, Quantity, Sources};
+use surely_execution::{Options, Watch};
 use surely_pgcl::Want;
 
 use crate::Subject;
@@ -94,6 +96,25 @@ fn recursion_is_a_polynomial_system() {
     let parity = "proc odd() { tick(1); if (flip(2/3)) { return true } return odd() != odd() } x := odd()";
     check(parity, &[("Pr[x]", "0.780776406404"), ("Runtime", "3.0")]);
     check("proc count() { if (flip(1/2)) { return 0 } return 1 + count() } n := count()", &[("Pr[n = 2]", "0.125")]);
+}
+
+#[test]
+fn a_recursion_that_is_all_but_critical_has_bounds() {
+    check("proc grow() { if (flip(1/2 + 1e-9)) { grow(); grow() } } grow()", &[("Terminates", "0.999999996")]);
+    let pruned = "proc grow() { if (flip(1/2)) { grow(); grow() } else { observe flip(1 - 1e-12) } } grow()";
+    check(pruned, &[("Evidence", "0.999999")]);
+}
+
+#[test]
+fn infinite_gains_and_losses_do_not_cancel() {
+    let wavering = Subject::new("while (true) { { tick(1) } [1/2] { tick(-1) } }").ask("Runtime");
+    assert!(matches!(wavering, Err(Failure::Refused(_))), "{wavering:?}");
+    check("while (flip(1/2)) { { tick(3) } [1/2] { tick(-1) } }", &[("Runtime", "1")]);
+    check("x := 0; while (flip(1/2)) { x := x + poisson(2) - 3 }", &[("E[x]", "-1")]);
+    let mut subject = Subject::new("x := 1; while (flip(1/2)) { x := x * (poisson(9) - 9) }");
+    let (query, budget) = (subject.query("E[x]"), Budget::new(Some(Duration::from_millis(500)), None));
+    let answers = subject.engine.answer(&query, Options::new(Accuracy::default(), &budget));
+    assert!(!answers.is_ok_and(|answers| answers[0].outcome.is_decided()));
 }
 
 #[test]

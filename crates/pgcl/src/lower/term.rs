@@ -1,6 +1,6 @@
 //! Expressions. Each draw, call and `any` inside one is emitted as a statement, from left to right.
 
-use surely_base::{Budget, Diagnostic, Span};
+use surely_base::{Diagnostic, Span};
 use surely_ir::program::{Role, Statement, StatementKind, Variable};
 use surely_ir::{BinaryOp, Comprehension, Expr, Type, UnaryOp};
 
@@ -11,7 +11,7 @@ use crate::syntax::{Name, Term, TermKind};
 
 impl Lowerer<'_> {
     pub(super) fn term(&mut self, term: &Term) -> Lowered<Expr> {
-        self.budget.map_or(Ok(()), Budget::check).map_err(|stop| Diagnostic::error(term.span, stop.to_string()))?;
+        crate::poll(self.budget)?;
         stacker::maybe_grow(256 << 10, 4 << 20, || self.outermost(term))
     }
 

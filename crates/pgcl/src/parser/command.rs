@@ -243,6 +243,7 @@ fn misplaced(word: &str, span: Span) -> Diagnostic {
         }
         "and" => error.with_help("`and` is written `&`"),
         "or" => error.with_help("`or` is written `||`"),
+        "mod" => error.with_help("`mod` is written `%`"),
         _ => error.suggesting(word, KEYWORDS),
     }
 }

@@ -8,7 +8,7 @@ mod question;
 mod temporal;
 mod term;
 
-use surely_base::{Diagnostic, Source, Span};
+use surely_base::{Budget, Diagnostic, Source, Span};
 
 use crate::Symbol;
 use crate::lexer::{Kind, Token, tokens};
@@ -24,11 +24,16 @@ pub(crate) struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
+    budget: Option<&'a Budget>,
 }
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(source: &'a Source, symbols: &[Symbol]) -> Parsed<Parser<'a>> {
-        Ok(Parser { source, tokens: tokens(source, symbols)?, position: 0, depth: 0 })
+        Parser::within(source, symbols, None)
+    }
+
+    pub(crate) fn within(source: &'a Source, symbols: &[Symbol], budget: Option<&'a Budget>) -> Parsed<Parser<'a>> {
+        Ok(Parser { source, tokens: tokens(source, symbols, budget)?, position: 0, depth: 0, budget })
     }
 
     pub(crate) fn file(mut self) -> Parsed<File> {
@@ -119,7 +124,15 @@ impl<'a> Parser<'a> {
             "|" => error.with_help("`or` is written `||`"),
             "and" => error.with_help("`and` is written `&`"),
             "or" => error.with_help("`or` is written `||`"),
-            "=" if wanted == "`:=`" => error.with_help("an assignment is written `x := e`"),
+            "=" | "+" | "-" | "++" if wanted == "`:=`" => error.with_help("an assignment is written `x := e`"),
+            "~" if wanted == "`:=`" => error.with_help("a draw is written `x := unif(1, 6)`"),
+            "then" | "do" if wanted == "`{`" => error.with_help("the block follows its condition at once"),
+            "*" | "/"
+                if self.at("/") && self.ahead(1).text == "*"
+                    || self.source.text[..token.span.end as usize].ends_with("/*") =>
+            {
+                error.with_help("a comment starts with `//`, and ends with its line")
+            }
             _ => error,
         }
     }
@@ -163,6 +176,7 @@ impl<'a> Parser<'a> {
             let message = format!("this is nested more than {MAX_NESTING} levels deep");
             return Err(Diagnostic::error(self.peek().span, message));
         }
+        crate::poll(self.budget)?;
         self.depth += 1;
         let result = stacker::maybe_grow(256 << 10, 4 << 20, || parse(self));
         self.depth -= 1;

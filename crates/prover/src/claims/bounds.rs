@@ -82,6 +82,20 @@ impl Session<'_> {
         if matches!(decision, Decision::Proved) && claim.calculus == Calculus::Cwp {
             return self.feasible(spoken_of);
         }
+        // Where cwp is undefined, the two sides of its goal are equal, which is no counterexample to a strict bound.
+        if let Decision::Refuted(witness) = &decision
+            && claim.calculus == Calculus::Cwp
+            && claim.strict
+            && !witness.checked
+        {
+            let input = self.terms.exactly(&witness.state);
+            if self.feasible(input)? != Verdict::Proved {
+                let place = self.describe(&witness.state);
+                return Ok(Verdict::Unknown(format!(
+                    "the bound fails {place}, unless no run passes the observations there"
+                )));
+            }
+        }
         self.conclude(&goal, decision, "the value")
     }
 

@@ -29,7 +29,7 @@ impl Writer {
     }
 }
 
-const NUMBERS: [&str; 14] = [
+const NUMBERS: [&str; 16] = [
     "V",
     "unif(0, 2)",
     "bernoulli(1/3)",
@@ -44,6 +44,8 @@ const NUMBERS: [&str; 14] = [
     "[G]",
     "(3 div (V + [V < 3]))",
     "pick(xs)",
+    "(floor(10 * (V * 0.1 + 0.7)) % 4)",
+    "(-V div 2 % 3)",
 ];
 
 const GUARDS: [&str; 7] =

@@ -127,6 +127,13 @@ fn a_claim_that_is_left_to_check_is_never_proved_unseen() {
 }
 
 #[test]
+fn an_undefined_probability_refutes_nothing() {
+    let program = "nat x; y := flip(1/2); observe x > 0 || (y & !y)";
+    assert_eq!(verdict(&verify(&format!("{program} claim hoare {{ true }} {{ Pr[y] > 1/4 }}"))[0]), None);
+    judge(program, &["hoare { x > 0 } { Pr[y] > 1/4 } +", "hoare { x > 0 } { Pr[y] > 1/2 } -"]);
+}
+
+#[test]
 fn an_irrational_constant_equals_itself() {
     judge("x := flip(exp(-1))", &["wp[x] <= exp(-1) +", "wp[x] >= exp(-1) +", "wp[x] <= 0.3678 -", "wp[x] <= 0.368 +"]);
     judge("const P := 1 / sqrt(2); x := flip(P); y := flip(P)", &["wp[x & y] <= P * P +", "wp[x] <= 0.7 -"]);

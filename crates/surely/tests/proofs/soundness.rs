@@ -42,7 +42,7 @@ fn claims_at_and_next_to_the_true_value_get_the_right_verdict() {
         let [Quantity::Exact(least), Quantity::Exact(most)] = &values(&text, [x, y], &queries)[..] else { continue };
         let (mut claims, mut truths) = (String::new(), Vec::new());
         for nudge in [-1, 0, 1] {
-            let [least, most] = [least, most].map(|value| value + ratio(nudge, 1000));
+            let [least, most] = [least, most].map(|value| value + ratio(nudge, 1_000_000_000));
             claims += &format!("claim {side} <= {most}; claim {side} >= {least};\n");
             truths.extend([nudge >= 0, nudge <= 0]);
         }
