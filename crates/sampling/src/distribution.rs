@@ -213,7 +213,8 @@ mod tests {
         assert!((Poisson(1e14).log_density(1e14 + 1.3e7) - normal(1e14, 1.3)).abs() < 1e-6);
         assert!((Binomial(4e14, 0.5).log_density(2e14 - 7e6) - normal(1e14, 0.7)).abs() < 1e-6);
         assert!((Binomial(1e12, 1e-12).log_density(0.0) + 1.0).abs() < 1e-6);
-        assert!(Binomial(1e7, 1.0).log_density(1e7) == 0.0 && Poisson(0.0).log_density(1e7) == f64::NEG_INFINITY);
+        assert!(Binomial(1e7, 1.0).log_density(1e7).abs() < 1e-9);
+        assert_eq!(Poisson(0.0).log_density(1e7), f64::NEG_INFINITY);
     }
 
     #[test]

@@ -139,3 +139,18 @@ fn loading_ends_with_its_budget() {
     let loaded = surely_pgcl::load(&Sources::default().add("test", "x := 1"), &[], &budget);
     assert!(matches!(loaded, Err(Failure::Stopped(Stop::Interrupted))));
 }
+
+#[test]
+fn the_habits_of_other_languages_get_a_hint() {
+    for (text, hint) in [
+        ("x := 0; x += 1", "`x := e`"),
+        ("x ~ unif(1, 2)", "a draw is written"),
+        ("x := 0; if x = 0 then { skip }", "follows its condition"),
+        ("/* first */ x := 0", "`//`"),
+        ("x := 0 /* first */", "`//`"),
+        ("x := 7 mod 2", "`%`"),
+    ] {
+        let Err(Failure::Input(error)) = load(text) else { panic!("{text}") };
+        assert!(format!("{error:?}").contains(hint), "{error:?}");
+    }
+}
