@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use surely_base::{Diagnostic, Failure, Span};
+use surely_base::{Diagnostic, Failure, Span, Stop};
 
 use crate::Value;
 
@@ -21,6 +21,14 @@ pub enum FaultKind {
     Undecided,
     /// The result has a value, but one past the limit described.
     TooLarge(&'static str),
+    /// The budget ran out before there was a result.
+    Stopped(Stop),
+}
+
+impl From<Stop> for FaultKind {
+    fn from(stop: Stop) -> FaultKind {
+        FaultKind::Stopped(stop)
+    }
 }
 
 impl FaultKind {
@@ -39,6 +47,7 @@ impl fmt::Display for FaultKind {
             FaultKind::Undefined(what) => write!(f, "{what} is undefined"),
             FaultKind::Undecided => f.write_str("the bounds on an irrational number are too wide to decide this"),
             FaultKind::TooLarge(limit) => write!(f, "the result is too large: {limit}"),
+            FaultKind::Stopped(stop) => stop.fmt(f),
         }
     }
 }
@@ -85,6 +94,7 @@ impl From<Fault> for Failure {
     fn from(fault: Fault) -> Failure {
         match fault.kind {
             FaultKind::Undecided | FaultKind::TooLarge(_) => Failure::Refused(fault.kind.to_string()),
+            FaultKind::Stopped(stop) => stop.into(),
             _ => Failure::Input(fault.into()),
         }
     }

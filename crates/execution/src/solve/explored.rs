@@ -4,15 +4,15 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use surely_base::{Accuracy, Diagnostic, Failure, Quantity};
+use surely_base::{Accuracy, Budget, Diagnostic, Failure, Quantity};
 use surely_equations::graph::end_components;
 use surely_equations::{Request, Solution, StateSet, Until, Vector};
 use surely_ir::program::{Flow, Step};
-use surely_ir::{Expr, Value};
+use surely_ir::{Doubt, Expr, Value};
 use surely_machine::Space;
 
 use super::fair;
-use crate::step::{Code, Place, Plan, Reading, Stepper, Table, truncation};
+use crate::step::{Code, Place, Plan, Reading, Stepper, Table};
 
 /// The states whose values are wanted: the initial one.
 pub(super) const START: &[u32] = &[0];
@@ -91,6 +91,8 @@ impl Explored {
         let (layout, variables, truncated) = (&self.space.layout, crate::variables(observed), Cell::new(None));
         let (codes, mut values): (Vec<_>, _) =
             (observed.iter().map(Code::new).collect(), vec![Value::Int(0); layout.variables().len()]);
+        // These states were found within the budget, and have to give their bounds even after it has run out.
+        let budget = Budget::unlimited();
         for state in self.halted.ones() {
             variables
                 .iter()
@@ -104,10 +106,10 @@ impl Explored {
                 }
                 other => other,
             };
-            let reading = Reading { values: &values, truncated: &truncated };
+            let reading = Reading { values: &values, truncated: &truncated, budget: &budget };
             visit(state, &|position| codes[position].value(&reading).map_err(|fault| blame(fault.into())))?;
         }
-        truncated.get().into_iter().for_each(|span| self.stepper.warn(truncation(span)));
+        truncated.get().into_iter().for_each(|span| self.stepper.warn(Doubt::Truncated.at(span)));
         Ok(())
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use surely_base::{Diagnostic, Failure, Quantity};
+use surely_base::{Failure, Quantity};
 use surely_ir::program::{Flow, Law, NodeId};
-use surely_ir::{FaultKind, Value};
+use surely_ir::{Doubt, FaultKind, Value};
 use surely_machine::WeightId;
 
 use super::fusion::MAX_OUTCOMES;
@@ -155,10 +155,10 @@ impl Runner<'_> {
         }
         let constant = law.try_map(|parameter| parameter.is_constant().then_some(()).ok_or(())).is_ok();
         let law = law.try_map(|parameter| self.value(parameter, at))?;
-        let block = self.own.tables.block(stepper, law, from).map_err(|fault| self.blame(fault, at))?;
+        let block = self.own.tables.block(stepper, law, from, &self.budget).map_err(|fault| self.blame(fault, at))?;
         let node = stepper.plan.analysis.flow.node(at);
         if block.rescaled {
-            stepper.warn(Diagnostic::warning(node.span, "these probabilities miss 1 by rounding, and were rescaled"));
+            stepper.warn(Doubt::Rescaled.at(node.span));
         }
         if from != 0 {
             self.own.registers.set_number(stepper.packing.tail, 0);
@@ -196,6 +196,7 @@ impl Runner<'_> {
             self.undo(&mark);
         }
         for (successor, entries) in merger.into_iter().flat_map(|merger| merger.0) {
+            self.poll()?;
             for (weight, times, tag) in entries {
                 sink.push(&successor, self.own.tables.weight(self.stepper, weight, times, tag));
             }
@@ -210,7 +211,7 @@ impl Runner<'_> {
     /// Soft evidence from a discrete law is an observation of a coin.
     fn weigh<S: Sink>(&mut self, value: &Code, law: &Law<Code>, at: NodeId, sink: &mut S) -> Result<(), Failure> {
         let (value, law) = (self.value(value, at)?, law.try_map(|parameter| self.value(parameter, at))?);
-        let (mass, mark) = (law.mass(&value).map_err(|fault| self.blame(fault, at))?, self.mark());
+        let (mass, mark) = (law.mass(&value, &self.budget).map_err(|fault| self.blame(fault, at))?, self.mark());
         let rest = (&Quantity::ONE - &mass).confined(surely_base::Interval::UNIT);
         for (passes, weight) in [(true, mass), (false, rest)].into_iter().filter(|way| way.1 != Quantity::ZERO) {
             let stop = if passes { self.advance(self.stepper.instruction(at).next, false)? } else { self.violate() };

@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use surely_base::Span;
-use surely_ir::{BinaryOp, Expr, ExprKind, Fault, Type, UnaryOp, Value};
+use surely_base::{Budget, Span};
+use surely_ir::{BinaryOp, Expr, ExprKind, Fault, FaultKind, Type, UnaryOp, Value};
 
 /// The fast path is run and dropped recursively, so what lies deeper than this is left to `ir`.
 const MAX_NESTING: u32 = 200;
@@ -15,6 +15,15 @@ const MAX_NESTING: u32 = 200;
 pub(crate) struct Reading<'a> {
     pub(crate) values: &'a [Value],
     pub(crate) truncated: &'a Cell<Option<Span>>,
+    pub(crate) budget: &'a Budget,
+}
+
+impl Reading<'_> {
+    /// The evaluation of `ir`. On long lists and fractions one of these is slow, so each polls the budget.
+    fn evaluate(&self, expr: &Expr) -> Result<Value, Fault> {
+        self.budget.check().map_err(|stop| FaultKind::from(stop).at(expr.span()))?;
+        expr.evaluate(self.values)
+    }
 }
 
 #[derive(Debug)]
@@ -62,12 +71,12 @@ impl Code {
     #[inline(always)]
     pub(crate) fn value(&self, reading: &Reading) -> Result<Value, Fault> {
         if let Fast::Other(_) = self.fast {
-            return self.expr.evaluate(reading.values);
+            return reading.evaluate(&self.expr);
         }
         match self.fast.small(reading) {
             Some(small) if matches!(self.expr.ty(), Type::Bool) => Ok(Value::Bool(small != 0)),
             Some(small) => Ok(Value::Int(small)),
-            None => self.fast.stored(reading).cloned().map_or_else(|| self.expr.evaluate(reading.values), Ok),
+            None => self.fast.stored(reading).cloned().map_or_else(|| reading.evaluate(&self.expr), Ok),
         }
     }
 
@@ -75,7 +84,7 @@ impl Code {
     pub(crate) fn holds(&self, reading: &Reading) -> Result<bool, Fault> {
         match self.fast.small(reading) {
             Some(small) => Ok(small != 0),
-            None => Ok(self.expr.evaluate(reading.values)? == Value::Bool(true)),
+            None => Ok(reading.evaluate(&self.expr)? == Value::Bool(true)),
         }
     }
 }
@@ -158,7 +167,7 @@ impl Fast {
             }
             Fast::Select(parts) => parts[if parts[0].small(reading)? != 0 { 1 } else { 2 }].small(reading),
             Fast::Length(list) => Some(list.stored(reading)?.as_list()?.len() as i64),
-            Fast::Other(expr) => expr.evaluate(reading.values).ok()?.as_small(),
+            Fast::Other(expr) => reading.evaluate(expr).ok()?.as_small(),
             _ => self.stored(reading)?.as_small(),
         }
     }

@@ -20,7 +20,7 @@ mod tables;
 pub(crate) use code::{Code, Reading};
 pub(crate) use packing::Place;
 pub(crate) use plan::Plan;
-pub(crate) use runner::{Class, Decision, Runner, Sink, truncation};
+pub(crate) use runner::{Class, Decision, Runner, Sink};
 pub(crate) use tables::Label;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use surely_base::Span;
+use surely_base::{Budget, Span};
 use surely_ir::{Value, VarId};
 
 use super::Reading;
@@ -24,8 +24,8 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub(super) fn reading(&self) -> Reading<'_> {
-        Reading { values: &self.values, truncated: &self.truncated }
+    pub(super) fn reading<'a>(&'a self, budget: &'a Budget) -> Reading<'a> {
+        Reading { values: &self.values, truncated: &self.truncated, budget }
     }
 
     #[inline(always)]

@@ -9,9 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxBuildHasher;
 use surely_base::number::rational::size_in_bits;
-use surely_base::{Budget, Diagnostic, Failure, Span};
+use surely_base::{Budget, Failure, Span};
 use surely_ir::program::{Flow, NodeId, Role};
-use surely_ir::{BinaryOp, Fault, FaultKind, Value, VarId};
+use surely_ir::{BinaryOp, Doubt, Fault, FaultKind, Value, VarId};
 use surely_machine::{Rows, WeightId};
 
 use super::calls::Stack;
@@ -202,18 +202,18 @@ impl<'a> Runner<'a> {
         packing.set_place(&mut self.own.packed, place);
         if let Some(span) = self.own.registers.truncated.take().filter(|span| !self.own.warned.contains(span)) {
             self.own.warned.push(span);
-            stepper.warn(truncation(span));
+            stepper.warn(Doubt::Truncated.at(span));
         }
     }
 
     #[inline(always)]
     pub(super) fn value(&self, code: &Code, at: NodeId) -> Result<Value, Failure> {
-        code.value(&self.own.registers.reading()).map_err(|fault| self.failure(fault, at))
+        code.value(&self.own.registers.reading(&self.budget)).map_err(|fault| self.failure(fault, at))
     }
 
     #[inline(always)]
     pub(super) fn holds(&self, code: &Code, at: NodeId) -> Result<bool, Failure> {
-        code.holds(&self.own.registers.reading()).map_err(|fault| self.failure(fault, at))
+        code.holds(&self.own.registers.reading(&self.budget)).map_err(|fault| self.failure(fault, at))
     }
 
     /// The failure for a fault of the statement at a node as a whole.
@@ -374,10 +374,4 @@ impl<'a> Runner<'a> {
         }
         Ok(changed)
     }
-}
-
-/// The warning that a difference of naturals was cut off.
-pub(crate) fn truncation(span: Span) -> Diagnostic {
-    Diagnostic::warning(span, "this difference of naturals would be negative in some runs, and counts as 0")
-        .with_help("declare a variable in it as `int` to get the true difference")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use surely_base::number::rational::size_in_bits;
-use surely_base::{Quantity, Rational};
+use surely_base::{Budget, Quantity, Rational};
 use surely_ir::program::{Law, NodeId};
 use surely_ir::{FaultKind, Value};
 use surely_machine::WeightId;
@@ -63,15 +63,24 @@ pub(super) struct Tables {
 }
 
 impl Tables {
-    pub(super) fn block(&mut self, stepper: &Stepper, law: Law<Value>, from: u64) -> Result<Arc<Block>, FaultKind> {
+    pub(super) fn block(
+        &mut self,
+        stepper: &Stepper,
+        law: Law<Value>,
+        from: u64,
+        budget: &Budget,
+    ) -> Result<Arc<Block>, FaultKind> {
         let key = (law, from);
         if let Some(known) = self.blocks.get(&key) {
             return Ok(Arc::clone(known));
         }
-        let found = key.0.outcomes(from)?;
+        let found = key.0.outcomes(from, budget)?;
         let mut last: Option<(&Quantity, WeightId)> = None;
         let mut outcomes = Vec::with_capacity(found.masses.len());
         for (value, mass) in &found.masses {
+            if outcomes.len() % 1024 == 1023 {
+                budget.check()?;
+            }
             let id = last.filter(|last| last.0 == mass).map_or_else(|| stepper.weights.intern(mass, 0), |last| last.1);
             last = Some((mass, id));
             outcomes.push((value.clone(), id));

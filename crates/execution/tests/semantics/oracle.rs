@@ -93,7 +93,7 @@ impl Oracle<'_> {
                 add(&mut sum, certain(End::State(state.clone())), (1.0, value(cost).approximate()))
             }
             StatementKind::Draw(target, law) => {
-                for (outcome, p) in law.map(value).outcomes(0).unwrap().masses {
+                for (outcome, p) in law.map(value).outcomes(0, &surely_base::Budget::unlimited()).unwrap().masses {
                     let p = Value::from_quantity(p).unwrap().approximate();
                     add(&mut sum, certain(End::State(with(&state, *target, outcome))), (p, 0.0));
                 }

@@ -4,8 +4,10 @@
 //! not having been drawn. Irrational masses are enclosed from the ratios of neighbouring masses alone: the sum of a
 //! tail is a series whose remainder is below a geometric one.
 
+use std::ops::Range;
+
 use surely_base::number::rational::{ratio, size_in_bits};
-use surely_base::{Interval, Quantity, Rational, Wide};
+use surely_base::{Budget, Interval, Quantity, Rational, Stop, Wide};
 
 use super::Law;
 use super::law::total;
@@ -35,7 +37,7 @@ pub struct Outcomes {
 
 impl Law<Value> {
     /// The block of outcomes that starts at the position `from`, which is 0 or was named by an earlier block.
-    pub fn outcomes(&self, from: u64) -> Result<Outcomes, FaultKind> {
+    pub fn outcomes(&self, from: u64, budget: &Budget) -> Result<Outcomes, FaultKind> {
         self.check()?;
         let coin = |no: Value, yes: Value, p: &Value| {
             let p = p.to_quantity();
@@ -51,26 +53,26 @@ impl Law<Value> {
             }
             Self::Categorical(list) => weighted((0..).map(Value::Int).zip(items(list)?).collect())?,
             Self::Weighted(terms) => weighted(terms.iter().map(|(value, p)| (value.clone(), p)).collect())?,
-            Self::Binomial(trials, p) => binomial(trials, &p.to_quantity())?,
+            Self::Binomial(trials, p) => binomial(trials, &p.to_quantity(), budget)?,
             Self::Geometric(p) => geometric(&p.to_quantity(), from),
             Self::Poisson(Value::Int(0)) => listed([(0.into(), Quantity::ONE)]),
             Self::Poisson(mean) => {
                 let bulk = (mean.approximate() + 4.0 * mean.approximate().sqrt()) as u64;
                 let (mean, end) = (enclosure(mean), bulk.max(from).saturating_add(TAIL_BLOCK));
                 let step = |k: u64| mean / Interval::point(k as f64 + 1.0);
-                by_ratios(from, end, step, |k| step(k).hi)?
+                by_ratios(from, end, step, |k| step(k).hi, budget)?
             }
             Self::Logarithmic(p) => {
                 let (p, from) = (enclosure(p), from.max(1));
                 let step = |k: u64| p * Interval::point(k as f64) / Interval::point(k as f64 + 1.0);
-                by_ratios(from, from + TAIL_BLOCK, step, |_| p.hi)?
+                by_ratios(from, from + TAIL_BLOCK, step, |_| p.hi, budget)?
             }
             _ => return Err(FaultKind::Undefined("the list of outcomes of a continuous law")),
         })
     }
 
     /// The probability that a discrete law yields `value`.
-    pub fn mass(&self, value: &Value) -> Result<Quantity, FaultKind> {
+    pub fn mass(&self, value: &Value, budget: &Budget) -> Result<Quantity, FaultKind> {
         self.check()?;
         let holds = |op: BinaryOp, other: &Value| Ok::<_, FaultKind>(op.apply(value, other)? == Value::Bool(true));
         if let Self::Uniform(low, high) = self {
@@ -86,7 +88,8 @@ impl Law<Value> {
         }
         let (mut from, mut reached, mut mass) = (0, Quantity::ONE, Quantity::ZERO);
         loop {
-            let block = self.outcomes(from)?;
+            budget.check()?;
+            let block = self.outcomes(from, budget)?;
             for (outcome, p) in &block.masses {
                 if holds(BinaryOp::Eq, outcome)? {
                     mass = &mass + &(&reached * p);
@@ -104,6 +107,15 @@ impl Law<Value> {
 
 fn listed(masses: impl IntoIterator<Item = (Value, Quantity)>) -> Outcomes {
     Outcomes { masses: masses.into_iter().filter(|(_, p)| *p != Quantity::ZERO).collect(), ..Outcomes::default() }
+}
+
+fn poll(k: u64, budget: &Budget) -> Result<(), Stop> {
+    if k % 1024 == 1023 { budget.check() } else { Ok(()) }
+}
+
+/// Something for each of many outcomes.
+fn polled<T>(outcomes: Range<u64>, budget: &Budget, mut each: impl FnMut(u64) -> T) -> Result<Vec<T>, Stop> {
+    outcomes.map(|k| poll(k, budget).map(|()| each(k))).collect()
 }
 
 fn enclosure(number: &Value) -> Interval<Wide> {
@@ -136,17 +148,18 @@ fn weighted(terms: Vec<(Value, &Value)>) -> Result<Outcomes, FaultKind> {
     Ok(Outcomes { rescaled: !sum.admits(&Rational::ONE), ..outcomes })
 }
 
-fn binomial(trials: &Value, p: &Quantity) -> Result<Outcomes, FaultKind> {
+fn binomial(trials: &Value, p: &Quantity, budget: &Budget) -> Result<Outcomes, FaultKind> {
     let q = &Quantity::ONE - p;
     if *p == Quantity::ZERO || q == Quantity::ZERO {
         return Ok(listed([(if q == Quantity::ZERO { trials.clone() } else { 0.into() }, Quantity::ONE)]));
     }
     let n = trials.as_small().map(|n| n as u64).filter(|&n| n < MAX_LISTED).ok_or(TOO_MANY)?;
     let (odds, mut mass) = (p / &q, power(q, n));
-    Ok(listed((0..=n).map(|k| {
+    let masses = polled(0..n + 1, budget, |k| {
         let next = &mass * &(&odds * &ratio((n - k) as i64, k + 1).into());
         (Value::Int(k as i64), std::mem::replace(&mut mass, next))
-    })))
+    })?;
+    Ok(listed(masses))
 }
 
 fn geometric(p: &Quantity, from: u64) -> Outcomes {
@@ -166,6 +179,7 @@ fn by_ratios(
     end: u64,
     step: impl Fn(u64) -> Interval<Wide>,
     ceiling: impl Fn(u64) -> Wide,
+    budget: &Budget,
 ) -> Result<Outcomes, FaultKind> {
     if end - from > MAX_LISTED {
         return Err(TOO_MANY);
@@ -175,9 +189,10 @@ fn by_ratios(
         let next = weight * step(k);
         std::mem::replace(&mut weight, next)
     };
-    let weights: Vec<_> = (from..end).map(&mut advance).collect();
+    let weights = polled(from..end, budget, &mut advance)?;
     let mut tail = Interval::ZERO;
     for k in end.. {
+        poll(k, budget)?;
         let term = advance(k);
         let remainder = (term / (Interval::ONE - Interval::point(ceiling(k)))).hi;
         if remainder <= tail.lo * Wide::from(1e-17) || k - end == MAX_LISTED {
@@ -188,7 +203,7 @@ fn by_ratios(
     }
     let sum = weights.iter().fold(tail, |sum, &weight| sum + weight);
     let share = |weight: Interval<Wide>| Quantity::Within((weight / sum).intersect(Interval::UNIT));
-    let masses = (from as i64..).map(Value::Int).zip(weights.into_iter().map(share)).collect();
+    let masses = polled(from..end, budget, |k| (Value::Int(k as i64), share(weights[(k - from) as usize])))?;
     Ok(Outcomes { masses, rest: Some((end, share(tail))), rescaled: false })
 }
 
@@ -197,7 +212,7 @@ mod tests {
     use super::*;
 
     fn near(law: Law<Value>, value: i64, expected: f64) {
-        let bounds = law.mass(&value.into()).unwrap().enclosure().unwrap();
+        let bounds = law.mass(&value.into(), &Budget::unlimited()).unwrap().enclosure().unwrap();
         assert!(bounds.meets(1e-10) && (bounds.midpoint().to_f64() / expected - 1.0).abs() < 1e-9, "{bounds:?}");
     }
 
@@ -220,7 +235,7 @@ mod tests {
         assert!(Law::Flip(ratio(3, 2).into()).check().is_err());
         assert!(Law::Uniform(Value::Int(2), Value::Int(1)).check().is_err());
         let weights = |last| Law::Categorical(Value::list([ratio(1, 2).into(), ratio(last, 1_000_000).into()]));
-        assert!(weights(499_999).outcomes(0).unwrap().rescaled);
-        assert!(weights(499_000).outcomes(0).is_err());
+        assert!(weights(499_999).outcomes(0, &Budget::unlimited()).unwrap().rescaled);
+        assert!(weights(499_000).outcomes(0, &Budget::unlimited()).is_err());
     }
 }

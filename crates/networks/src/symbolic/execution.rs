@@ -207,8 +207,9 @@ impl Run<'_> {
         let value = self.state.evaluate(value)?;
         let law = law.try_map(|parameter| self.state.evaluate(parameter))?;
         let operands: Vec<&Term> = law.parameters().into_iter().chain([&value]).collect();
+        let budget = self.state.budget.clone();
         let mass = self.state.apply(&operands, span, |values| {
-            let mass = super::operations::instance(&law, values).mass(values[values.len() - 1])?;
+            let mass = super::operations::instance(&law, values).mass(values[values.len() - 1], &budget)?;
             Value::from_quantity(mass).ok_or(FaultKind::Undefined("the probability of this value"))
         })?;
         let coin = self.state.draw(&Law::Flip(mass), span)?;

@@ -209,9 +209,9 @@ impl Symbolic {
         }
         let operands = self.operands(&law.parameters())?;
         let (mut table, mut results) = (Table::new(&operands.parents, 0), Distinct::default());
-        let (mut faults, mut row, mut rescaled) = (Vec::new(), 0, false);
+        let (mut faults, mut row, mut rescaled, budget) = (Vec::new(), 0, false, self.budget.clone());
         operands.for_each(|given, values| {
-            let mut masses = match instance(law, values).outcomes(0) {
+            let mut masses = match instance(law, values).outcomes(0, &budget) {
                 Ok(outcomes) if outcomes.rest.is_some() => {
                     return Err(Failure::Refused("a draw has too many outcomes".into()));
                 }
@@ -242,7 +242,8 @@ impl Symbolic {
             self.raise(&operands, faults, span)?;
         }
         if rescaled {
-            let test = |values: &[&Value]| instance(law, values).outcomes(0).is_ok_and(|outcomes| outcomes.rescaled);
+            let test =
+                |values: &[&Value]| instance(law, values).outcomes(0, &budget).is_ok_and(|outcomes| outcomes.rescaled);
             self.doubt(&operands, (Doubt::Rescaled, span), test)?;
         }
         results.extend(results.is_empty().then_some(Value::Int(0)));
