@@ -4,8 +4,9 @@
 //! constant, and that freedom is used to make `g` a multiple of the mean of the unknowns. This turns the singular
 //! system into a regular one by a change of rank one, on which BiCGSTAB runs as on any other.
 //!
-//! A chain drifts towards the states that it visits often. So the nodes are swept in the order of their distance to one
-//! of those, and then one sweep follows the drift all the way. Where iteration is slow, elimination gets its turns.
+//! A shallow chain is first swept as it is numbered, which suits the cache. But a chain drifts towards the states that
+//! it visits often, and only a sweep in the order of the distance to one of those follows the drift all the way. Where
+//! even that is slow, elimination gets its turns.
 
 use surely_base::{Failure, Interval};
 
@@ -17,7 +18,9 @@ use crate::StateSet;
 use crate::effort::{ROUNDING, Real};
 use crate::graph::Predecessors;
 
-/// The iterations of each turn, and the compensation of its preconditioner. After them the chain counts as too stiff.
+/// The iterations in the given order. Each carries values about two steps.
+const FIRST_TURN: usize = 60;
+/// The iterations of each further turn, and the compensation of its preconditioner. After them the chain counts as too stiff.
 const TURNS: [(usize, f64); 3] = [(100, PARTLY), (400, FULLY), (1000, 0.0)];
 /// The most steps of the run that looks for a hub.
 const LONGEST_RUN: usize = 1 << 15;
@@ -39,10 +42,17 @@ pub(super) fn balance<F: Real>(
     aim: f64,
     check: impl Fn(&[F]) -> Interval<F>,
 ) -> Result<Interval<F>, Failure> {
-    let (nodes, entries, hub) = (system.nodes(), system.region.shape.entries(), hub(system));
+    let (nodes, shape) = (system.nodes(), &system.region.shape);
     let average = gains.iter().fold(F::ZERO, |sum, gain| sum + gain.magnitude()) / F::from(nodes as f64);
     let (bias, best) = (vec![F::ZERO; nodes], Interval::everything());
     let mut balance = Balance { system, gains, aim, check, bias, average, best };
+    // The nodes come deepest first.
+    let deeper = |&node: &u32| shape.successors(node as usize).iter().copied().min().filter(|&next| next < node);
+    let is_shallow = std::iter::successors(Some(nodes as u32 - 1), deeper).nth(2 * FIRST_TURN).is_none();
+    if is_shallow && balance.iterate(&Vec::from_iter(0..nodes as u32), FIRST_TURN, 0.0)? {
+        return Ok(balance.best);
+    }
+    let (hub, entries) = (hub(system), shape.entries());
     let order = farthest_first(system, hub);
     for (iterations, compensation) in TURNS {
         if balance.iterate(&order, iterations, compensation)? || balance.eliminate(hub, iterations * entries)? {
