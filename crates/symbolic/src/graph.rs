@@ -46,8 +46,10 @@ impl<'a> Graph<'a> {
         let reachable = encoding.diagrams.closure(initial, !stop.holds, &relations, Direction::Forwards)?;
         let expanded = encoding.diagrams.and(reachable, !stop.holds)?;
         let mut deadlocks = expanded;
-        for choice in &moves.choices {
-            deadlocks = encoding.diagrams.and(deadlocks, !choice.enabled)?;
+        // The guards of a few choices make a small diagram, which saves passes over the large one.
+        for choices in moves.choices.chunks(8) {
+            let disabled = encoding.all(choices.iter().map(|choice| !choice.enabled))?;
+            deadlocks = encoding.diagrams.and(deadlocks, disabled)?;
         }
         let moving = encoding.diagrams.and(expanded, !deadlocks)?;
         let mut graph =
@@ -61,6 +63,11 @@ impl<'a> Graph<'a> {
             graph.expand_one(expanded, rounded, budget)?;
         }
         Ok(graph)
+    }
+
+    /// Allows so many further operations, in place of those that were left.
+    pub fn allow(&mut self, effort: u64) {
+        self.encoding.diagrams.allow(effort);
     }
 
     /// The number of reachable states.

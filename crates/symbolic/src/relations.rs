@@ -4,7 +4,7 @@
 //! only if their guards exclude each other. Nothing here reports an error: it notes the states in which a command is
 //! *suspect*, and the machine is asked about those that turn out to be reachable.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use surely_base::number::rational::Total;
@@ -17,6 +17,8 @@ use crate::encoding::{Encoding, Time};
 
 /// The most relations that one synchronisation may need.
 const MAX_COMBINATIONS: usize = 1 << 12;
+/// The most commands without an action that are tried together, if they write the same variables.
+const MAX_MERGED: usize = 64;
 
 /// One relation, and where it offers a choice.
 #[derive(Clone, Copy)]
@@ -58,13 +60,17 @@ struct Builder<'a> {
 pub(crate) fn moves(model: &Model, encoding: &mut Encoding) -> Result<Moves, Failure> {
     let mut builder = Builder { encoding, kind: model.kind, moves: Moves::default() };
     let mut groups: FxHashMap<_, Vec<&Command>> = FxHashMap::default();
+    let mut alone: BTreeMap<_, Vec<&Command>> = BTreeMap::new();
     for (module, command) in
         model.modules.iter().enumerate().flat_map(|(at, it)| it.commands.iter().map(move |it| (at, it)))
     {
         match command.action {
             Some(action) => groups.entry((module, action)).or_default().push(command),
-            None => builder.part(&[command]).and_then(|part| builder.add(&[&part]))?,
+            None => alone.entry((module, written(&[command]))).or_default().push(command),
         }
+    }
+    for commands in alone.values().flat_map(|commands| commands.chunks(MAX_MERGED)) {
+        builder.part(commands).and_then(|part| builder.add(&[&part]))?;
     }
     let mut parts = FxHashMap::default();
     for Synchronisation { parts: names, .. } in &model.synchronisations {
@@ -78,10 +84,14 @@ pub(crate) fn moves(model: &Model, encoding: &mut Encoding) -> Result<Moves, Fai
     Ok(builder.moves)
 }
 
+fn written(commands: &[&Command]) -> BTreeSet<VarId> {
+    let updates = commands.iter().flat_map(|command| &command.branches).flat_map(|branch| &branch.updates);
+    updates.map(|update| update.variable).collect()
+}
+
 impl Builder<'_> {
     fn part(&mut self, commands: &[&Command]) -> Result<Part, Failure> {
-        let updates = commands.iter().flat_map(|command| &command.branches).flat_map(|branch| &branch.updates);
-        let written: BTreeSet<VarId> = updates.map(|update| update.variable).collect();
+        let written = written(commands);
         let mut effects: Vec<Effect> = Vec::new();
         'commands: for command in commands {
             let own = self.effect(command, &written)?;

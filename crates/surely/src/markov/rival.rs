@@ -1,8 +1,8 @@
 //! The choice between the explicit and the symbolic engine: a race, in which the explorer sets the pace.
 //!
-//! Whenever the explorer's work has grown fourfold, the diagrams get a fixed share of it. A model that suits them is
-//! noticed early, and any other pays about a tenth more. Work is counted in steps and not in time, so that the same
-//! engine wins on every run.
+//! Whenever the explorer's work has grown fourfold, the diagrams get a share of the work that it looks like
+//! needing. A model that suits them is noticed early, and any other pays about a tenth more. Work is counted in steps and
+//! not in time, so that the same engine wins on every run.
 
 use surely_base::{Answer, Diagnostic, Failure, Natural, Outcome, Span, Stop};
 use surely_ir::model::{ModelKind, Range};
@@ -18,6 +18,9 @@ const FIRST_TRIAL: usize = 1 << 18;
 /// The explorer's work for each step on diagrams, where the graph is likely to decide everything and where it is not.
 const PACE_IF_QUALITATIVE: usize = 4;
 const PACE: usize = 32;
+/// After so much work a model may well be too large for the explorer, and the pace changes.
+const LONG_RACE: usize = 1 << 25;
+const PACE_IF_LONG: usize = 12;
 /// With more possible initial states than this the diagrams go first, and get as many steps.
 const MANY_INITIAL: u64 = 1 << 21;
 /// Up to so many states, what only the explorer can show (a run, the number of transitions) is worth waiting for.
@@ -77,7 +80,10 @@ impl<'a> Rival<'a> {
         while self.is_running && !explorer.is_complete() {
             let (work, expanded) = (explorer.transitions() + 4 * explorer.expanded(), explorer.expanded());
             if work >= due {
-                self.attempt(machine, (work / pace) as u64, job)?;
+                // The states that are waiting will be expanded, and are likely to meet as many times more again.
+                let foreseen = work as f64 * (explorer.states() as f64 / expanded as f64).powi(2);
+                let pace = if work >= LONG_RACE { pace.min(PACE_IF_LONG) } else { pace };
+                self.attempt(machine, (foreseen / pace as f64) as u64, job)?;
                 due = 4 * work;
             } else {
                 let enough = (expanded as f64 * due as f64 / work.max(1) as f64) as usize;
@@ -110,7 +116,16 @@ impl<'a> Rival<'a> {
     fn analyse(&self, machine: &Machine, effort: u64, settings: &Settings) -> Result<Option<Finding>, Failure> {
         let reach = self.formula.map_or(Reach::ALL, |formula| Reach::of(formula, machine.kind()));
         let mut graph = Graph::new(machine, reach.stop().as_ref(), effort, &settings.budget)?;
-        let (states, narrowed) = (graph.states(), self.formula.map(|formula| graph.narrow(formula)).transpose()?);
+        let states = graph.states();
+        let is_last_try = states > EXPLORABLE.into() && settings.engine != Engine::Symbolic;
+        if is_last_try {
+            // Now the explorer is known to need several steps for each of these.
+            graph.allow(u64::try_from(&states / 4u8).unwrap_or(u64::MAX).max(effort));
+        }
+        let narrowed = match self.formula.map(|formula| graph.narrow(formula)).transpose() {
+            Err(Failure::Stopped(Stop::Time)) if is_last_try => return Ok(None),
+            narrowed => narrowed?,
+        };
         let shows_run = |formula: &Formula| matches!(*formula.kind, FormulaKind::Exists(_) | FormulaKind::ForAll(_));
         let loses_detail = self.formula.is_none_or(shows_run) && states <= EXPLORABLE.into();
         let saves = narrowed.as_ref().is_none_or(|narrowed| {
