@@ -84,3 +84,12 @@ fn mistakes_are_errors_and_other_logics_are_refused() {
         assert!(matches!(formula(query), Err(Failure::Refused(_))), "{query}");
     }
 }
+
+#[test]
+fn binary_temporal_operators_group_to_the_right() {
+    let formula = formula("P=? [ x=0 U x=1 U x=2 ]").unwrap();
+    let FormulaKind::Probability { path: Path::Until { stay, goal, .. }, .. } = &*formula.kind else {
+        panic!("{formula:?}")
+    };
+    assert!(matches!((stay.as_deref(), &**goal), (Some(Path::State(_)), Path::Until { .. })));
+}
