@@ -198,7 +198,7 @@ impl Program {
     }
 
     /// How many choices there are.
-    pub fn choice_count(&self) -> usize {
+    pub(crate) fn choice_count(&self) -> usize {
         self.choices.len()
     }
 

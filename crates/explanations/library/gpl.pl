@@ -54,8 +54,8 @@ gpl_state(S, prop(Label)) :- holds(S, Label).
 gpl_state(S, neg(A)) :- \+ gpl_state(S, A).
 gpl_state(S, and(A, B)) :- gpl_state(S, A), gpl_state(S, B).
 gpl_state(S, or(A, B)) :- ( gpl_state(S, A) -> true ; gpl_state(S, B) ).
-gpl_state(S, pr(F, gt, Bound)) :- prob(gpl(S, F), P), P > Bound.
-gpl_state(S, pr(F, geq, Bound)) :- prob(gpl(S, F), P), P >= Bound.
+gpl_state(S, pr(F, gt, Bound)) :- subquery(gpl(S, F), P, []), P > Bound.
+gpl_state(S, pr(F, geq, Bound)) :- subquery(gpl(S, F), P, []), P >= Bound.
 gpl_state(_, A) :-
     \+ memberchk(A, [tt, ff, prop(_), neg(_), and(_, _), or(_, _), pr(_, gt, _), pr(_, geq, _)]),
     domain_error(gpl_state_formula, A).

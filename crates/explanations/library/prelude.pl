@@ -5,10 +5,12 @@
 % The outcome at Position of a list that an LPAD annotation draws from, with the weights of all its outcomes.
 '$uniform'(Values, Value, Position, Weights) :-
     length(Values, Count),
-    findall(1/Count, '$position'(Values, 0, _, _), Weights),
+    findall(1/Count, '$position'(Values, 0, _, _), Shares),
+    '$stored'(Shares, Weights),
     '$position'(Values, 0, Position, Value).
 '$discrete'(Pairs, Value, Position, Weights) :-
-    '$unzip'(Pairs, Values, Weights),
+    '$unzip'(Pairs, Values, Shares),
+    '$stored'(Shares, Weights),
     '$position'(Values, 0, Position, Value).
 
 '$position'([Value|_], Position, Position, Value).
@@ -68,8 +70,8 @@ all_or_none(Template, Goal, List) :- '$distinct_findall'(Template, Goal, List).
 
 '$floats'(A, B) :- ( float(A) -> true ; float(B) ).
 
-prob(Goal) :- prob(Goal, P), format("Probability of ~q is: ~w~n", [Goal, P]).
-log_prob(Goal, Logarithm) :- prob(Goal, P), Logarithm is log(P).
+prob(Goal) :- subquery(Goal, P), format("Probability of ~q is: ~w~n", [Goal, P]).
+log_prob(Goal) :- log_prob(Goal, L), format("Log-probability of ~q is: ~w~n", [Goal, L]).
 db(Goal) :- call(Goal).
 subquery(Goal, P) :- subquery(Goal, P, []).
 subquery(Goal, P, Evidence, _Semiring, _Compiler) :- subquery(Goal, P, Evidence).

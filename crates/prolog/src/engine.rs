@@ -70,6 +70,8 @@ pub struct Flags {
     pub uncertain: bool,
     /// A call to a predicate without a definition fails, and is no error.
     pub unknown_fails: bool,
+    /// A directive that declares nothing waits until the whole program is read, as in a system that compiles its files.
+    pub late_directives: bool,
     /// What text in double quotes stands for.
     pub double_quotes: DoubleQuotes,
 }
@@ -137,14 +139,15 @@ impl Engine {
         self.define_problog_output();
     }
 
-    /// Makes the engine read XSB's declarations of modules, which have no effect, and its lists of codes.
+    /// Makes the engine read XSB's declarations and its lists of codes, and run directives when XSB does.
     pub fn follow_xsb(&mut self) {
-        self.flags.double_quotes = DoubleQuotes::Codes;
+        (self.flags.double_quotes, self.flags.late_directives) = (DoubleQuotes::Codes, true);
         self.admit_empty_list_as_atom();
-        self.operator(1150, Fixity::Fx, "import");
-        self.operator(1150, Fixity::Fx, "export");
+        for name in ["import", "export", "use_subsumptive_tabling", "use_variant_tabling"] {
+            self.operator(1150, Fixity::Fx, name);
+        }
         self.operator(1100, Fixity::Xfx, "from");
-        self.add_library("import(_). export(_). index(_). index(_, _). sk_not(Goal) :- tnot(Goal).");
+        self.add_library(include_str!("library/xsb.pl"));
     }
 
     /// Replaces the host.

@@ -30,7 +30,7 @@ pub(crate) struct Exception {
 
 impl Error {
     /// The exception that `catch/3` sees as this stored term.
-    pub fn thrown(ball: Term) -> Error {
+    pub(crate) fn thrown(ball: Term) -> Error {
         Error(Box::new(Cause::Exception(Exception { ball, site: Span::NONE, thrower: None })))
     }
 
@@ -99,12 +99,12 @@ impl Terms {
     }
 
     /// An argument is a variable, and must not be.
-    pub fn instantiation_error(&mut self) -> Error {
+    pub(crate) fn instantiation_error(&mut self) -> Error {
         self.error("instantiation_error", &[], None)
     }
 
     /// An argument is not of the named type. For a variable this is an instantiation error.
-    pub fn type_error(&mut self, kind: &str, culprit: Term) -> Error {
+    pub(crate) fn type_error(&mut self, kind: &str, culprit: Term) -> Error {
         if self.resolve(culprit).is_ref() || culprit.as_var().is_some() {
             return self.instantiation_error();
         }
@@ -112,7 +112,7 @@ impl Terms {
     }
 
     /// An argument is of the right type, but outside the named domain.
-    pub fn domain_error(&mut self, domain: &str, culprit: Term) -> Error {
+    pub(crate) fn domain_error(&mut self, domain: &str, culprit: Term) -> Error {
         self.error("domain_error", &[domain], Some(culprit))
     }
 

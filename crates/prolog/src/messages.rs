@@ -111,7 +111,7 @@ impl Engine {
     }
 
     /// The predicate that a term `Name/Arity` or `Name//Arity` names.
-    pub fn as_indicator(&self, term: Term) -> Option<Indicator> {
+    pub(crate) fn as_indicator(&self, term: Term) -> Option<Indicator> {
         let (operator, &[name, arity]) = self.terms.callable(self.unqualified(term))? else { return None };
         let hidden = match self.terms.name(operator) {
             "/" => 0,
@@ -124,7 +124,7 @@ impl Engine {
     }
 
     /// The error for a call of a predicate that has no definition, from the clause at `site`.
-    pub fn unknown_predicate(&mut self, unknown: Indicator, site: Span) -> Diagnostic {
+    pub(crate) fn unknown_predicate(&mut self, unknown: Indicator, site: Span) -> Diagnostic {
         let place = self.find_in(unknown, site).or_else(|| self.first_mention(unknown)).unwrap_or(site);
         let mut error = Diagnostic::error(place, format!("unknown predicate `{}`", self.indicator_text(unknown)));
         let name = self.terms.name(unknown.name);

@@ -33,12 +33,7 @@ impl Manager {
 
     /// Where some values of the variables in `cube` make `f` hold.
     pub fn exists(&mut self, f: Bdd, cube: Bdd) -> Result<Bdd, Stop> {
-        self.and_exists_at(f, Bdd::TRUE, cube, 0)
-    }
-
-    /// [`Manager::exists`] of a conjunction that is never built whole: the image step of model checking.
-    pub fn and_exists(&mut self, f: Bdd, g: Bdd, cube: Bdd) -> Result<Bdd, Stop> {
-        self.and_exists_at(f, g, cube, 0)
+        self.exists_at(f, cube, 0)
     }
 
     /// Splits two operands at their top level, applies `recurse` to both halves, and remembers the result.
@@ -110,33 +105,29 @@ impl Manager {
         Ok(self.remember(key, result)?.negated_if(negate))
     }
 
-    fn and_exists_at(&mut self, f: Bdd, g: Bdd, mut cube: Bdd, depth: u32) -> Result<Bdd, Stop> {
-        let (f, g) = (if f == g { Bdd::TRUE } else { f.min(g) }, f.max(g));
-        if f == Bdd::FALSE || f == !g {
-            return Ok(Bdd::FALSE);
+    fn exists_at(&mut self, f: Bdd, mut cube: Bdd, depth: u32) -> Result<Bdd, Stop> {
+        if f == Bdd::FALSE || f == Bdd::TRUE {
+            return Ok(f);
         }
-        if g == Bdd::TRUE {
-            return Ok(Bdd::TRUE);
-        }
-        let level = self.level(f).min(self.level(g));
+        let level = self.level(f);
         while self.level(cube) < level {
             cube = self.nodes[cube.slot()].high;
         }
         if cube == Bdd::TRUE {
-            return self.and_at(f, g, depth);
+            return Ok(f);
         }
-        let key = [f.0 | QUANTIFIED, g.0, cube.0];
+        let key = [QUANTIFIED, f.0, cube.0];
         if let Some(known) = self.recall(key) {
             return Ok(known);
         }
-        let ((f0, f1), (g0, g1)) = (self.cofactors(f, level), self.cofactors(g, level));
+        let (f0, f1) = self.cofactors(f, level);
         let quantified = self.level(cube) == level;
         let result = descend(depth, || {
-            let low = self.and_exists_at(f0, g0, cube, depth + 1)?;
+            let low = self.exists_at(f0, cube, depth + 1)?;
             if quantified && low == Bdd::TRUE {
                 return Ok(low);
             }
-            let high = self.and_exists_at(f1, g1, cube, depth + 1)?;
+            let high = self.exists_at(f1, cube, depth + 1)?;
             Ok(if quantified { !self.and_at(!low, !high, depth + 1)? } else { self.branch(level, low, high) })
         })?;
         self.remember(key, result)

@@ -33,7 +33,7 @@ fn operations_agree_with_truth_tables() {
             manager.or(f, !g),
             manager.xor(f, g),
             manager.ite(f, g, h),
-            manager.and_exists(f, g, cube),
+            manager.and(f, g).and_then(|both| manager.exists(both, cube)),
         ];
         let tables = [a & b, a | !b, a ^ b, a & b | !a & c, image];
         assert_eq!(found, tables.map(|table| Ok(of_table(manager, table, &LEVELS))));

@@ -43,7 +43,7 @@ fn roles(name: &str, arity: usize) -> Option<SmallVec<[Role; 3]>> {
         ("catch", 3) => &[Goal, Data, Goal],
         ("aggregate", 5) => &[Data, Data, Data, Goal],
         ("prob", 3) => &[Measured, Measured],
-        ("prob", 1 | 2)
+        ("prob" | "log_prob" | "lin_prob" | "nonlin_prob", 1 | 2)
         | ("subquery", 2 | 3 | 5)
         | ("expected_reward", 2 | 3)
         | ("prob_min" | "prob_max" | "viterbi", 2) => &[Measured],

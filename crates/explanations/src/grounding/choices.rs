@@ -11,7 +11,13 @@ use crate::explainer::{Builtin, State};
 use crate::grammar::{Distribution, Instant, Switch, Symbol};
 use crate::reading::with_remainder;
 
-pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[("$choice", 5, choice)];
+pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[
+    ("$choice", 5, choice),
+    ("$stored", 2, |_, engine, given| {
+        let stored = engine.terms.store(given[0]);
+        Ok(engine.terms.unify(given[1], if stored.is_ground() { stored } else { given[0] }).into())
+    }),
+];
 
 /// What a switch of the grammar is in the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,26 +4,24 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use surely_base::number::rational::ratio;
 use surely_base::{Diagnostic, Failure, Rational, Span};
-use surely_prolog::{Atom, Engine, Error, Indicator, Reply, Term};
+use surely_prolog::{Atom, Engine, Error, Indicator, Number, Reply, Term};
 
 use super::{Source, check_asked, misuse};
 use crate::Explainer;
 use crate::analysis::{arguments, indicator};
 use crate::explainer::{Builtin, State};
 use crate::grammar::{Instant, Switch, Symbol};
-use crate::reading::{SETTING, fraction, normalised, parts, total};
+use crate::reading::{SETTING, of_switch, parts};
 
 pub(super) const BUILTINS: &[(&str, usize, Builtin)] = &[
     ("msw", 2, |explainer, engine, given| explainer.try_switch(engine, given[0], None, given[1], false)),
     ("msw", 3, |explainer, engine, given| explainer.try_switch(engine, given[0], Some(given[1]), given[2], false)),
     ("nd", 3, |explainer, engine, given| explainer.try_switch(engine, given[0], Some(given[1]), given[2], true)),
     ("set_sw", 2, set_switch),
-    ("fix_sw", 1, |explainer, engine, given| {
-        explainer.state().choices.settings.fixed.push(engine.terms.store(given[0]));
-        Ok(Reply::True)
-    }),
+    ("fix_sw", 1, |explainer, engine, given| fix_switch(explainer, engine, given[0], true)),
+    ("unfix_sw", 1, |explainer, engine, given| fix_switch(explainer, engine, given[0], false)),
+    ("get_sw", 4, get_switch),
     ("get_values", 2, get_values),
     ("$kept", 0, |explainer, engine, _| {
         engine.assume(explainer.state().derivations.keep());
@@ -50,8 +48,36 @@ pub(super) struct Declared {
 pub(crate) struct Settings {
     ground: IndexMap<Term, (Term, Span), FxBuildHasher>,
     patterns: Vec<(Term, (Term, Span))>,
-    /// The names, perhaps with variables, of the switches that learning leaves alone.
-    pub(crate) fixed: Vec<Term>,
+    /// The calls of `fix_sw/1` and `unfix_sw/1`: a name, perhaps with variables, and which of the two it was given to.
+    fixings: Vec<(Term, bool)>,
+    /// The switches that `values/3` declares fixed.
+    fixed: FxHashSet<Term>,
+}
+
+impl Settings {
+    /// Whether learning leaves a switch alone.
+    pub(crate) fn is_fixed(&self, engine: &mut Engine, name: Term) -> bool {
+        let latest = self.fixings.iter().rfind(|fixing| matches(engine, fixing.0, name));
+        latest.map_or(self.fixed.contains(&name), |fixing| fixing.1)
+    }
+}
+
+fn fix_switch(explainer: &Explainer, engine: &mut Engine, name: Term, is_fixed: bool) -> Result<Reply, Error> {
+    explainer.state().choices.settings.fixings.push((engine.terms.store(name), is_fixed));
+    Ok(Reply::True)
+}
+
+/// `get_sw(Switch, Status, Values, Probabilities)`.
+fn get_switch(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
+    let name = engine.terms.store(given[0]);
+    let Some((values, weights)) = explainer.switch(engine, name)? else { return Ok(Reply::Fail) };
+    let is_fixed = explainer.state().choices.settings.is_fixed(engine, name);
+    let terms = &mut engine.terms;
+    let floats: Vec<Term> =
+        weights.iter().map(|weight| terms.new_number(&Number::Float(weight.to_f64().value()))).collect();
+    let status = terms.named(if is_fixed { "fixed" } else { "unfixed" }, &[]);
+    let found = [status, terms.list(&values), terms.new_list(&floats, Term::NIL)];
+    Ok(given[1..].iter().zip(found).all(|(&wanted, found)| terms.unify(wanted, found)).into())
 }
 
 fn set_switch(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
@@ -60,11 +86,12 @@ fn set_switch(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Res
     let settings = &mut state.choices.settings;
     if name.is_ground() {
         settings.ground.insert(name, setting);
+        state.choices.declared.remove(&(name, false));
     } else {
         settings.ground.retain(|&known, _| !matches(engine, name, known));
         settings.patterns.push((name, setting));
+        state.choices.declared.retain(|&(known, _), _| !matches(engine, name, known));
     }
-    state.choices.declared.retain(|&(known, _), _| !matches(engine, name, known));
     state.reading.is_probabilistic = true;
     state.analysis.generation = None;
     Ok(Reply::True)
@@ -201,27 +228,8 @@ impl Explainer {
                 .map(|(found, span)| (found[1], span))
                 .or(declared.map(|own| (own, span))),
         };
-        let weights = match setting
-            .filter(|&(weights, _)| !matches!(parts(&engine.terms, weights), Some(("uniform" | "default", []))))
-        {
-            None => vec![ratio(1, values.len() as u64); values.len()],
-            Some((weights, span)) => {
-                let is_ratio = engine.terms.arguments::<2>(weights, Atom::COLON).is_some();
-                let operator = if is_ratio { Atom::COLON } else { Atom::PLUS };
-                let written =
-                    engine.terms.list_items(weights).unwrap_or_else(|| engine.terms.operands(weights, operator));
-                if written.len() != values.len() {
-                    let message = format!("{owner} has {} values, but {} probabilities", values.len(), written.len());
-                    return Err(Diagnostic::error(span, message).into());
-                }
-                let mut weights: Vec<Rational> =
-                    written.into_iter().map(|weight| fraction(engine, weight, span)).collect::<Result<_, _>>()?;
-                if is_ratio && let Some(whole) = Some(total(&weights)).filter(|whole| *whole > Rational::ZERO) {
-                    weights.iter_mut().for_each(|weight| *weight /= &whole);
-                }
-                normalised(weights, &owner, span, &mut self.state().warnings)?
-            }
-        };
+        let setting = setting.unwrap_or_else(|| (engine.terms.named("uniform", &[]), span));
+        let weights = of_switch(engine, setting, values.len(), &owner, &mut self.state().warnings)?;
         Ok(Some((values, weights)))
     }
 

@@ -7,7 +7,7 @@ use surely_prolog::{Engine, Error, Term};
 use crate::Explainer;
 use crate::explainer::State;
 use crate::grammar::{Lowered, Nonterminal, Obstacle, Traits, name_draws, unfold};
-use crate::grounding::{Source, matches};
+use crate::grounding::Source;
 
 /// Where the weights of a distribution are written.
 #[derive(Clone, Debug)]
@@ -72,9 +72,7 @@ impl State {
 
     fn origin(&self, engine: &mut Engine, source: Source) -> Option<Origin> {
         match source {
-            Source::Named(name, _) if self.choices.settings.fixed.iter().any(|&fixed| matches(engine, fixed, name)) => {
-                None
-            }
+            Source::Named(name, _) if self.choices.settings.is_fixed(engine, name) => None,
             Source::Named(name, values) => Some(Origin::Switch(name, engine.terms.list_items(values)?)),
             Source::Clause(number, own, others) => {
                 let clause = self.reading.annotated.get(number.checked_sub(1)?)?;

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use surely_base::number::rational::from_shortest_decimal;
-use surely_base::{Accuracy, Failure, Objective, Outcome, Quantity, Rational};
+use surely_base::{Accuracy, Diagnostic, Failure, Objective, Outcome, Quantity, Rational};
 use surely_prolog::{Atom, Engine, Error, Indicator, Number, Reply, Term};
 
 use super::Effort;
@@ -20,9 +20,8 @@ use crate::grounding::misuse;
 use crate::reading::{fraction, parts};
 
 const BUILTINS: &[(&str, usize, Builtin)] = &[
-    ("prob", 2, |explainer, engine, given| {
-        explainer.measure(engine, Kind::Probability(None), given[0], None, given[1])
-    }),
+    ("prob", 2, |explainer, engine, given| explainer.measure_to_scale(engine, Kind::Probability(None), given)),
+    ("log_prob", 2, |explainer, engine, given| explainer.measure_logarithm(engine, Kind::Probability(None), given)),
     ("prob", 3, |explainer, engine, given| {
         explainer.measure(engine, Kind::Probability(None), given[0], Some(given[1]), given[2])
     }),
@@ -32,7 +31,7 @@ const BUILTINS: &[(&str, usize, Builtin)] = &[
     ("prob_max", 2, |explainer, engine, given| {
         explainer.measure(engine, Kind::Probability(Some(Objective::Max)), given[0], None, given[1])
     }),
-    ("viterbi", 2, |explainer, engine, given| explainer.measure(engine, Kind::Viterbi, given[0], None, given[1])),
+    ("viterbi", 2, |explainer, engine, given| explainer.measure_to_scale(engine, Kind::Viterbi, given)),
     ("expected_reward", 2, |explainer, engine, given| {
         explainer.measure(engine, Kind::Reward(None), given[0], None, given[1])
     }),
@@ -64,19 +63,33 @@ struct Measure {
 
 type Call = (Kind, Term, Option<Term>);
 
+/// An answer of a measured goal, its float, and what that stands for.
+type Measured = (Term, f64, Measure, Quantity);
+
 #[derive(Default)]
 pub(crate) struct Measures {
-    /// For each call, its solutions: the goal and the float.
-    calls: FxHashMap<Call, Vec<(Term, f64, Measure, Quantity)>>,
+    calls: FxHashMap<Call, Vec<Measured>>,
     running: FxHashSet<Call>,
     /// For the bits of a float, what it last stood for.
     floats: FxHashMap<u64, (Measure, Quantity)>,
+    has_underflowed: bool,
 }
 
 impl Measures {
     pub(crate) fn forget(&mut self) {
         self.calls.clear();
     }
+}
+
+/// Unifies a live goal and a result with each stored answer and its float.
+fn each_float(engine: &mut Engine, wanted: [Term; 2], floats: Vec<(Term, f64)>) -> Reply {
+    let terms = &mut engine.terms;
+    let case = |(answer, float)| {
+        let parts = [terms.instantiate(answer), terms.new_number(&Number::Float(float))];
+        (terms.new_compound(Atom::MINUS, &parts), None)
+    };
+    let cases = floats.into_iter().map(case).collect();
+    Reply::Each(terms.new_compound(Atom::MINUS, &wanted), cases)
 }
 
 fn optimal_reward(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
@@ -111,12 +124,49 @@ impl Explainer {
         given: Option<Term>,
         result: Term,
     ) -> Result<Reply, Error> {
+        let solutions = self.measured(engine, kind, goal, given)?;
+        let (state, mut floats) = (&mut *self.state(), Vec::new());
+        for (answer, float, measure, value) in solutions {
+            if float > 0.0 && !float.is_normal() && !std::mem::replace(&mut state.measures.has_underflowed, true) {
+                let warning = Diagnostic::warning(engine.call_site(), "this probability is too small for a float");
+                state.warnings.push(warning.with_help("comparisons hold, but arithmetic needs `log_prob/2`"));
+            }
+            state.measures.floats.insert(float.to_bits(), (measure, value));
+            floats.push((answer, float));
+        }
+        Ok(each_float(engine, [goal, result], floats))
+    }
+
+    /// Answers `prob/2` or `viterbi/2`, which follow the flag `log_scale`.
+    fn measure_to_scale(&self, engine: &mut Engine, kind: Kind, given: &[Term]) -> Result<Reply, Error> {
+        if self.state().reading.has_log_scale {
+            return self.measure_logarithm(engine, kind, given);
+        }
+        self.measure(engine, kind, given[0], None, given[1])
+    }
+
+    fn measure_logarithm(&self, engine: &mut Engine, kind: Kind, given: &[Term]) -> Result<Reply, Error> {
+        let logarithm = |(answer, float, _, value): Measured| match value.enclosure() {
+            Some(bounds) if !float.is_normal() => (answer, bounds.midpoint().approximate_ln()),
+            _ => (answer, float.ln()),
+        };
+        let floats = self.measured(engine, kind, given[0], None)?.into_iter().map(logarithm).collect();
+        Ok(each_float(engine, [given[0], given[1]], floats))
+    }
+
+    fn measured(
+        &self,
+        engine: &mut Engine,
+        kind: Kind,
+        goal: Term,
+        given: Option<Term>,
+    ) -> Result<Vec<Measured>, Error> {
         let call = (kind, engine.terms.store(goal), given.map(|given| engine.terms.store(given)));
         self.state().make_probabilistic();
         self.prepare(engine)?;
         self.state().model.iter_mut().for_each(|model| model.walks.note_other_use());
         let known = self.state().measures.calls.get(&call).cloned();
-        let solutions = match known {
+        Ok(match known {
             Some(known) => known,
             None if !self.state().measures.running.insert(call) => {
                 let message = format!("the probability of `{}` depends on itself", self.text(engine, call.1));
@@ -128,23 +178,10 @@ impl Explainer {
                 measures.running.remove(&call);
                 measures.calls.entry(call).insert_entry(solutions?).get().clone()
             }
-        };
-        let floats = &mut self.state().measures.floats;
-        let terms = &mut engine.terms;
-        let case = |(answer, float, measure, value): (Term, f64, Measure, Quantity)| {
-            floats.insert(float.to_bits(), (measure, value));
-            let parts = [terms.instantiate(answer), terms.new_number(&Number::Float(float))];
-            (terms.new_compound(Atom::MINUS, &parts), None)
-        };
-        let cases = solutions.into_iter().map(case).collect();
-        Ok(Reply::Each(terms.new_compound(Atom::MINUS, &[goal, result]), cases))
+        })
     }
 
-    fn solutions_of(
-        &self,
-        engine: &mut Engine,
-        (kind, goal, given): Call,
-    ) -> Result<Vec<(Term, f64, Measure, Quantity)>, Error> {
+    fn solutions_of(&self, engine: &mut Engine, (kind, goal, given): Call) -> Result<Vec<Measured>, Error> {
         // ProbLog and cplint give each answer of a goal its own probability, and PRISM gives that of there being one.
         let each = engine.flags.problog || self.state().reading.is_lpad;
         let instances = if each { self.instances(engine, goal)? } else { vec![(goal, self.event(engine, goal)?)] };

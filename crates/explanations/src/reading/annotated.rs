@@ -92,13 +92,16 @@ impl State {
         let clause = |(position, head): (usize, Term)| {
             let (head, _) = self.reading.plain_clause(engine, head, Term::TRUE, fresh);
             let terms = &mut engine.terms;
-            let (position, weights) = match drawn {
-                Some(_) => (Term::var(fresh), Term::var(fresh + 1)),
-                None => (Term::int(position as i64), all_weights),
+            let mut before = Vec::from_iter([body].into_iter().filter(|&body| body != Term::TRUE));
+            let (position, weights, others) = match drawn {
+                Some((goal, _)) => {
+                    // The list may be among the values of the body, which every outcome would store anew.
+                    before.extend([terms.named("$stored", &[others, Term::var(fresh + 2)]), goal]);
+                    (Term::var(fresh), Term::var(fresh + 1), Term::var(fresh + 2))
+                }
+                None => (Term::int(position as i64), all_weights, others),
             };
             let choice = terms.named("$choice", &[Term::int(number as i64), position, own, others, weights]);
-            let before: Vec<Term> =
-                [body].into_iter().filter(|&body| body != Term::TRUE).chain(drawn.map(|(goal, _)| goal)).collect();
             let body = terms.nest(Atom::COMMA, &before, choice);
             terms.compound(Atom::NECK, &[head, body])
         };

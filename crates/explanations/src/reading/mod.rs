@@ -4,14 +4,16 @@ mod annotated;
 mod weights;
 
 use rustc_hash::FxHashSet;
-use surely_base::{Diagnostic, Span};
-use surely_prolog::{Atom, Engine, Error, Fixity, Indicator, Sentence, Term, Terms};
+use surely_base::Span;
+use surely_prolog::{Atom, Engine, Error, Fixity, Indicator, Reply, Sentence, Term, Terms};
 
 pub(crate) use annotated::Annotated;
-pub(crate) use weights::{fraction, normalised, total, with_remainder};
+pub(crate) use weights::{fraction, of_switch, with_remainder};
 
 use crate::Explainer;
 use crate::analysis::indicator;
+use crate::explainer::Builtin;
+use crate::grounding::misuse;
 
 /// The name under which the clauses of `set_sw/2` are kept, so that they do not hide the predicate that can be called.
 pub(crate) const SETTING: &str = "$set_sw";
@@ -39,6 +41,8 @@ pub(crate) struct Reading {
     pub(crate) is_lpad: bool,
     /// Whether anything was seen that only a probabilistic program has.
     pub(crate) is_probabilistic: bool,
+    /// Whether `prob/2` and `viterbi/2` give logarithms.
+    pub(crate) has_log_scale: bool,
     loaded: FxHashSet<String>,
 }
 
@@ -46,12 +50,15 @@ impl Explainer {
     pub(crate) fn install_reading(&self, engine: &mut Engine) {
         engine.operator(950, Fixity::Xfx, "::");
         engine.operator(1200, Fixity::Xfx, "<-");
+        self.define(engine, &["set_pita", "set_mc", "set_prism_flag"].map(|name| (name, 2, set_flag as Builtin)));
         let explainer = self.clone();
         engine.intercept(move |engine, sentence| explainer.read(engine, sentence));
     }
 
-    /// Gives an engine the operators of Sato's PRISM.
+    /// Gives an engine the operators and the further predicates of Sato's PRISM, and runs directives when that does.
     pub fn follow_prism(engine: &mut Engine) {
+        engine.flags.late_directives = true;
+        engine.add_library(include_str!("../../library/prism.pl"));
         engine.operator(700, Fixity::Xfx, "@");
         ["p_table", "p_not_table"].into_iter().for_each(|name| engine.operator(1150, Fixity::Fx, name));
     }
@@ -99,17 +106,6 @@ impl Explainer {
             }
             Some(("pita" | "mc" | "begin_lpad" | "end_lpad" | "begin_plp" | "end_plp", [])) => self.begin_lpad(engine),
             Some(("action" | "p_table" | "p_not_table", [_])) => {}
-            Some(("set_pita" | "set_mc" | "set_prism_flag", &[flag, value])) => {
-                let (flag, value) = (engine.text(flag), engine.text(value));
-                if (flag == "single_var" && value == "true")
-                    || (flag == "default_sw" && !["uniform", "none"].contains(&&*value))
-                {
-                    let message = format!(
-                        "the flag `{flag}` is not supported with the value `{value}`, which changes what the program means"
-                    );
-                    return Err(Diagnostic::error(span, message).into());
-                }
-            }
             Some(("use_module" | "ensure_loaded", &[file] | &[file, _])) => {
                 let Some(("library", &[name])) = parts(&engine.terms, file) else { return Ok(false) };
                 return self.use_library(engine, &engine.text(name));
@@ -148,6 +144,23 @@ impl Explainer {
     }
 }
 
+/// Sets a flag of cplint or PRISM. Most of them only tune those systems' methods.
+fn set_flag(explainer: &Explainer, engine: &mut Engine, given: &[Term]) -> Result<Reply, Error> {
+    let (flag, value) = (engine.text(given[0]), engine.text(given[1]));
+    match (&*flag, &*value) {
+        ("log_scale", _) => explainer.state().reading.has_log_scale = value == "on",
+        ("default_sw", "uniform" | "none") => {}
+        ("single_var", "true") | ("default_sw", _) => {
+            let message = format!(
+                "the flag `{flag}` is not supported with the value `{value}`, which changes what the program means"
+            );
+            return Err(misuse(engine, message));
+        }
+        _ => {}
+    }
+    Ok(Reply::True)
+}
+
 impl Reading {
     /// The head and body that a clause without annotations is kept as. It has fewer than `fresh` variables.
     fn plain_clause(&mut self, engine: &mut Engine, head: Term, body: Term, fresh: u32) -> (Term, Term) {
@@ -162,11 +175,17 @@ impl Reading {
             ("set_sw", 2) => SETTING,
             (":", 2) if engine.flags.problog => {
                 self.has_scopes = true;
-                SCOPED
+                let (scope, inner) = (arguments[0], arguments[1]);
+                let (inner, body) = aggregated(terms, inner, body, fresh).unwrap_or((inner, body));
+                return (terms.named(SCOPED, &[scope, inner]), body);
             }
             ("\\+" | "not", 1) if engine.flags.problog => {
-                self.denied.extend(indicator(terms, arguments[0]));
-                DENIED
+                let mut denied = arguments[0];
+                if let Some(scoped) = terms.arguments::<2>(denied, Atom::COLON) {
+                    (denied, self.has_scopes) = (terms.named(SCOPED, &scoped), true);
+                }
+                self.denied.extend(indicator(terms, denied));
+                return (terms.named(DENIED, &[denied]), body);
             }
             _ if engine.flags.problog => return aggregated(terms, head, body, fresh).unwrap_or((head, body)),
             _ => return (head, body),

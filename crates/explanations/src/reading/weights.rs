@@ -1,9 +1,9 @@
 //! The exact value of a weight, and the checks that a list of weights has to pass.
 
 use surely_base::number::decimal;
-use surely_base::number::rational::{Total, from_shortest_decimal, size_in_bits};
+use surely_base::number::rational::{Total, from_shortest_decimal, ratio, size_in_bits};
 use surely_base::{Diagnostic, Rational, Span};
-use surely_prolog::{Engine, Error, Number, Term};
+use surely_prolog::{Atom, Engine, Error, Number, Term};
 
 use super::parts;
 
@@ -74,8 +74,51 @@ pub(crate) fn with_remainder(
     Ok(normalised(weights, "this clause", span, warnings)?)
 }
 
+/// The weights of a switch with `count` values: a list, a sum, a ratio, `uniform` or `f_geometric(Base, Direction)`.
+pub(crate) fn of_switch(
+    engine: &mut Engine,
+    (written, span): (Term, Span),
+    count: usize,
+    owner: &str,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Rational>, Error> {
+    let wrong = |engine: &Engine| {
+        let message = format!("{owner} cannot have the distribution `{}`", engine.text(written));
+        Error::from(Diagnostic::error(span, message).with_help("list its probabilities"))
+    };
+    let is_ratio = matches!(parts(&engine.terms, written), Some((":" | "f_geometric", _)));
+    let mut weights = match parts(&engine.terms, written) {
+        Some(("uniform" | "default", [])) => return Ok(vec![ratio(1, count as u64); count]),
+        Some(("random" | "noisy_u", [])) => return Err(wrong(engine)),
+        Some(("f_geometric", given @ ([] | [_] | [_, _]))) => {
+            let (base, direction) = (given.first().copied(), given.get(1).map(|&direction| engine.text(direction)));
+            let base = fraction(engine, base.unwrap_or(Term::int(2)), span)?;
+            let factor = match direction.as_deref() {
+                _ if base <= Rational::ONE || size_in_bits(&base).saturating_mul(count) > MOST_BITS / 8 => None,
+                None | Some("desc") => Some(Rational::ONE / base),
+                Some(direction) => (direction == "asc").then_some(base),
+            };
+            let factor = factor.ok_or_else(|| wrong(engine))?;
+            std::iter::successors(Some(Rational::ONE), |weight| Some(weight * &factor)).take(count).collect()
+        }
+        _ => {
+            let operator = if is_ratio { Atom::COLON } else { Atom::PLUS };
+            let items = engine.terms.list_items(written).unwrap_or_else(|| engine.terms.operands(written, operator));
+            items.into_iter().map(|weight| fraction(engine, weight, span)).collect::<Result<Vec<_>, _>>()?
+        }
+    };
+    if weights.len() != count {
+        let message = format!("{owner} has {count} values, but {} probabilities", weights.len());
+        return Err(Diagnostic::error(span, message).into());
+    }
+    if is_ratio && let Some(whole) = Some(total(&weights)).filter(|whole| *whole > Rational::ZERO) {
+        weights.iter_mut().for_each(|weight| *weight /= &whole);
+    }
+    Ok(normalised(weights, owner, span, warnings)?)
+}
+
 /// Weights that add up to exactly 1, from those of `owner`, which have to come close to that.
-pub(crate) fn normalised(
+fn normalised(
     mut weights: Vec<Rational>,
     owner: &str,
     span: Span,
@@ -104,6 +147,6 @@ pub(crate) fn normalised(
 
 const RESCALED: &str = "; weights that miss 1 by so little are rescaled";
 
-pub(crate) fn total<'a>(weights: impl IntoIterator<Item = &'a Rational>) -> Rational {
+fn total<'a>(weights: impl IntoIterator<Item = &'a Rational>) -> Rational {
     weights.into_iter().fold(Rational::ZERO, |sum, weight| sum + weight)
 }

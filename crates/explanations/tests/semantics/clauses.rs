@@ -127,3 +127,19 @@ fn cplint_has_its_own_words() {
     check_fails(&lpad("height(X):gaussian(X, 0, 1)."), "true", "`gaussian` is not supported");
     check_fails(&lpad(":- set_pita(single_var, true)."), "true", "changes what the program means");
 }
+
+#[test]
+fn a_scoped_head_may_be_negative_or_aggregate() {
+    check(
+        "0.5::farm:wet. 0.5::town:wet. 0.2:: \\+ farm:wet. dry :- \\+ farm:wet.",
+        &[("farm:wet", "2/5"), ("town:wet", "1/2"), ("dry", "3/5")],
+    );
+    let text = ":- use_module(library(aggregate)). 0.25::bid(9). bid(4). sale:best(max<B>) :- bid(B).";
+    check(text, &[("sale:best(9)", "1/4"), ("sale:best(4)", "3/4")]);
+}
+
+#[test]
+fn a_computed_list_to_draw_from_may_be_long() {
+    let text = ":- begin_lpad. ticket(X):uniform(X, L) :- numlist(1, 8000, L). wins :- ticket(X), X mod 4000 =:= 0.";
+    check(text, &[("wins", "1/4000")]);
+}

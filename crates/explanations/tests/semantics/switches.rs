@@ -60,14 +60,51 @@ fn a_long_hidden_markov_model_does_not_underflow() {
     assert!((bounds.lo.approximate_ln() / 0.25f64.ln() - 2000.0).abs() < 1e-6);
 }
 
-#[test]
-fn switches_are_set_in_each_of_prisms_ways() {
+#[track_caller]
+fn check_prism(text: &str, query: &str, value: &str) {
     let mut program = Program::empty(false);
     surely_explanations::Explainer::follow_prism(&mut program.engine);
+    program.consult(text).unwrap();
+    assert_eq!(program.outcome(query), surely_base::Outcome::exact(crate::fraction(value)));
+}
+
+#[test]
+fn switches_are_set_in_each_of_prisms_ways() {
     let text = "values(a, [h, t], set@[0.2, 0.8]). values(b, [1-9@4], (fix@(1:1:2), a@0.5)). values(c(_), [h, t]).
         :- set_sw_all(c(_), 1:3), set_sw(c(1)), fix_sw(c(2), 0.1+0.9). :- p_not_table p/0.
         p :- msw(a, h), msw(b, 9), msw(c(0), h), msw(c(1), h), msw(c(2), h).";
-    program.consult(text).unwrap();
-    assert_eq!(program.outcome("p"), surely_base::Outcome::exact(crate::fraction("1/800")));
+    check_prism(text, "p", "1/800");
     check_fails(":- set_prism_flag(default_sw, f_geometric).", "true", "changes what the program means");
+}
+
+#[test]
+fn geometric_settings_rise_or_fall() {
+    let text = "values(s(_), [a, b, c]). :- set_sw(s(1), f_geometric), set_sw(s(2), f_geometric(3, asc)).
+        :- fix_sw(s(_)), unfix_sw(s(2)).";
+    check_prism(text, "msw(s(1), a), msw(s(2), c)", "36/91");
+    check_prism(text, "get_sw(s(1), [fixed, [a, b, c], _]), get_sw(s(2), unfixed, _, [P|_]), P =:= 1 / 13", "1");
+    check_fails("values(s, [a, b]). :- set_sw(s, random).", "msw(s, a)", "cannot have the distribution `random`");
+}
+
+#[test]
+fn prisms_directives_see_the_whole_file() {
+    let text = ":- initialization(( lin_prob(msw(die(red), 1), P), assertz(seen(P)) )).
+        :- forall(loaded(D), load(D)). :- op(200, xfx, over).
+        load(D) :- set_sw(die(D), 3:1). loaded(red). values(die(_), [1, 2]). red over blue.";
+    check_prism(text, "seen(0.75), msw(die(red), 1), msw(die(blue), 1)", "3/8");
+}
+
+#[test]
+fn logarithms_do_not_underflow() {
+    let text = format!(
+        "{COIN} run(0). run(N) :- N > 0, msw(c, h), M is N - 1, run(M). heads(L, N) :- abs(L / log(0.25) - N) < 1.0e-6."
+    );
+    check(&text, &[("log_prob(run(1), L), heads(L, 1), log_prob(run(900), M), heads(M, 900)", "1")]);
+    check(
+        &text,
+        &[(
+            "set_prism_flag(log_scale, on), prob(run(900), L), viterbi(run(900), M), heads(L, 900), heads(M, 900)",
+            "1",
+        )],
+    );
 }

@@ -90,7 +90,7 @@ fn declaration<'a>(tokens: &mut Tokens<'a>) -> Result<Declaration<'a>, Diagnosti
                 let count = tokens.word("the number of values")?;
                 tokens.expect(']')?;
                 tokens.expect('{')?;
-                tokens.words("a value", '}', &mut values)?;
+                tokens.values(count.text.parse().unwrap_or(0), '}', &mut values)?;
                 tokens.take(';')?;
                 if count.text.parse() != Ok(values.len()) {
                     let message = format!(
@@ -121,7 +121,7 @@ fn block<'a>(tokens: &mut Tokens<'a>, words: &mut Vec<Token<'a>>) -> Result<Bloc
         let (opening, first) = (tokens.next()?, words.len());
         let rows = match opening.text {
             "}" => return Ok(block),
-            "(" => tokens.words("a value", ')', words).map(|()| Rows::Given(first..words.len()))?,
+            "(" => tokens.values(block.parents.len(), ')', words).map(|()| Rows::Given(first..words.len()))?,
             "default" => Rows::Default,
             "table" => Rows::Table,
             "property" => {

@@ -91,6 +91,27 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// Appends values up to a sign. If there are `wanted` of them only when commas alone part them, they contain blanks.
+    pub(super) fn values(&mut self, wanted: usize, end: char, words: &mut Vec<Token<'a>>) -> Result<(), Diagnostic> {
+        let (first, text) = (words.len(), &self.source.text);
+        self.words("a value", end, words)?;
+        if words.len() - first > wanted {
+            let is_joined = |left: &Token, right: &Token| {
+                let (left, right) = (left.span.range(), right.span.range());
+                !text[left.start..right.end].contains([',', '"', '\n'])
+            };
+            let phrase = |run: &[Token<'a>]| {
+                let span = run[0].span.to(run[run.len() - 1].span);
+                if let [only] = run { *only } else { Token { text: &text[span.range()], span, is_word: true } }
+            };
+            let phrases: Vec<Token> = words[first..].chunk_by(is_joined).map(phrase).collect();
+            if phrases.len() == wanted {
+                words.splice(first.., phrases);
+            }
+        }
+        Ok(())
+    }
+
     /// Skips the free text of a property, up to its semicolon.
     pub(super) fn skip_property(&mut self) -> Result<(), Diagnostic> {
         let mut quoted = false;

@@ -33,7 +33,7 @@ impl From<RBig> for Number {
 
 impl Number {
     /// The value, if it is an integer.
-    pub fn to_integer(&self) -> Option<IBig> {
+    pub(crate) fn to_integer(&self) -> Option<IBig> {
         match self {
             Number::Int(value) => Some(IBig::from(*value)),
             Number::Big(value) => Some(value.clone()),
@@ -42,7 +42,7 @@ impl Number {
     }
 
     /// The exact value, which an infinite or undefined float lacks.
-    pub fn to_fraction(&self) -> Option<RBig> {
+    pub(crate) fn to_fraction(&self) -> Option<RBig> {
         match self {
             Number::Ratio(value) => Some(value.clone()),
             Number::Float(value) => RBig::try_from(*value).ok(),
@@ -52,7 +52,7 @@ impl Number {
 
     /// The nearest float.
     #[inline]
-    pub fn to_float(&self) -> f64 {
+    pub(crate) fn to_float(&self) -> f64 {
         match self {
             Number::Int(value) => *value as f64,
             Number::Big(value) => value.to_f64().value(),

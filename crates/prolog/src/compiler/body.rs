@@ -44,6 +44,16 @@ pub(super) struct Branch {
     pub(super) second: Vec<Goal>,
     /// What replaces a negation that failure cannot decide.
     pub(super) fallback: Vec<Goal>,
+    /// How many goals there are in `first` and in `second`, at any depth.
+    pub(super) sizes: [usize; 2],
+}
+
+impl Goal {
+    fn branch(role: Option<Role>, tests: Vec<Test>, [first, second, fallback]: [Vec<Goal>; 3]) -> Goal {
+        let size = |goal: &Goal| if let Goal::Branch(inner) = goal { 1 + inner.sizes[0] + inner.sizes[1] } else { 1 };
+        let sizes = [&first, &second].map(|arm| arm.iter().map(size).sum());
+        Goal::Branch(Box::new(Branch { role, tests, first, second, fallback, sizes }))
+    }
 }
 
 impl Drop for Branch {
@@ -133,8 +143,8 @@ impl Translator<'_> {
         } else if let Some([condition, then]) = self.engine.terms.arguments(left, Atom::SOFT_IF) {
             self.conditional(condition, Goal::SoftCut, [then, right], level, goals);
         } else {
-            let (first, second, role) = (self.goals(left, level), self.goals(right, level), Some(Role::Disjunction));
-            goals.push(Goal::Branch(Box::new(Branch { role, tests: Vec::new(), first, second, fallback: Vec::new() })));
+            let arms = [self.goals(left, level), self.goals(right, level), Vec::new()];
+            goals.push(Goal::branch(Some(Role::Disjunction), Vec::new(), arms));
         }
     }
 
@@ -169,7 +179,7 @@ impl Translator<'_> {
         };
         self.append(then, level, &mut first);
         let (tests, second) = (tests.unwrap_or_default(), self.goals(otherwise, level));
-        goals.push(Goal::Branch(Box::new(Branch { role, tests, first, second, fallback })));
+        goals.push(Goal::branch(role, tests, [first, second, fallback]));
     }
 }
 

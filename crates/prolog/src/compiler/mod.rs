@@ -13,7 +13,7 @@ use surely_base::Span;
 
 use body::{Branch, ENTRY_LEVEL, Goal, Test, Translator, Variable};
 pub(crate) use instruction::*;
-use scope::{Scope, Uses, count_goals, count_terms};
+use scope::{Scope, Uses, count_arms, count_goals, count_terms};
 
 use crate::arithmetic::Arithmetic;
 use crate::database::Space;
@@ -212,8 +212,8 @@ impl Compiler<'_> {
         let own = count_goals(self.terms, std::slice::from_ref(goal));
         self.initialise(&own, |scope, variable| scope.remaining(variable) > own[&variable]);
         let mut later = std::mem::take(&mut self.scope.uses);
-        own.iter().for_each(|(&variable, count)| *later.entry(variable).or_default() -= count);
-        let saved = self.scope.settled(|variable| later.get(&variable).is_some_and(|&count| count > 0));
+        scope::subtract(&mut later, &own);
+        let saved = self.scope.settled(|variable| later.contains_key(&variable));
         let registers = self.homes(&saved);
         let frame = self.emit(Instruction::Frame(FAIL, registers));
         self.scope = self.scope.narrowed(own);
@@ -229,7 +229,7 @@ impl Compiler<'_> {
                 self.pass(arguments);
                 self.emit(Instruction::Call(*predicate));
             }
-            // Each level of branches looks through all that it contains, which takes long for thousands of levels.
+            // A branch that other goals follow is looked through whole, which takes long if thousands of them nest.
             Goal::Branch(_) if self.terms.budget.check().is_err() => self.overflowed = true,
             Goal::Branch(branch) => deeper(|| match branch.role {
                 Some(role) => self.choice(role, branch),
@@ -245,20 +245,21 @@ impl Compiler<'_> {
         scope::count_tests(self.terms, &branch.tests, &mut tested);
         self.initialise(&tested, |_, _| true);
         let jumps: Vec<usize> = branch.tests.iter().map(|&test| self.test(test)).collect();
-        let outer = std::mem::take(&mut self.scope);
-        self.scope = outer.narrowed(count_goals(self.terms, &branch.first));
+        let mut outer = std::mem::take(&mut self.scope);
+        let [first, second, _] = count_arms(self.terms, branch, std::mem::take(&mut outer.uses));
+        self.scope = outer.narrowed(first);
         self.path(&branch.first);
         jumps.into_iter().for_each(|jump| self.patch(jump));
-        self.scope = outer.narrowed(count_goals(self.terms, &branch.second));
+        self.scope = outer.narrowed(second);
         self.path(&branch.second);
     }
 
     fn choice(&mut self, role: Role, branch: &Branch) {
-        let (second, fallback) = (count_goals(self.terms, &branch.second), count_goals(self.terms, &branch.fallback));
+        let [first, second, fallback] = count_arms(self.terms, branch, std::mem::take(&mut self.scope.uses));
         let saved = self.scope.settled(|variable| second.contains_key(&variable) || fallback.contains_key(&variable));
         let registers = self.homes(&saved);
         let choice = self.emit(Instruction::Try(role, FAIL, registers));
-        self.scope = self.scope.narrowed(count_goals(self.terms, &branch.first));
+        self.scope = self.scope.narrowed(first);
         self.path(&branch.first);
         let detour = (role == Role::Negation).then(|| self.emit(Instruction::Jump(FAIL)));
         self.patch(choice);

@@ -5,9 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::body::{Goal, Test, Variable};
+use super::body::{Branch, Goal, Test, Variable};
 use super::instruction::Register;
 use crate::{Term, Terms};
+
+/// How many arms of branches are searched for the next call.
+const ARMS_AHEAD: usize = 32;
 
 /// How often each variable occurs.
 pub(super) type Uses = FxHashMap<Variable, u32>;
@@ -45,6 +48,26 @@ pub(super) fn count_goals(terms: &Terms, goals: &[Goal]) -> Uses {
         }
     }
     uses
+}
+
+pub(super) fn subtract(uses: &mut Uses, part: &Uses) {
+    for (&variable, &count) in part {
+        match uses.get_mut(&variable) {
+            Some(left) if *left > count => *left -= count,
+            _ => _ = uses.remove(&variable),
+        }
+    }
+}
+
+/// Shares out the uses of a branch among its first arm, its second and its fallback. The larger arm gets what the others
+/// leave, so a long chain of branches is not looked through again at each link.
+pub(super) fn count_arms(terms: &Terms, branch: &Branch, mut whole: Uses) -> [Uses; 3] {
+    let is_first_larger = branch.sizes[0] > branch.sizes[1];
+    let smaller = count_goals(terms, if is_first_larger { &branch.second } else { &branch.first });
+    let fallback = count_goals(terms, &branch.fallback);
+    subtract(&mut whole, &smaller);
+    subtract(&mut whole, &fallback);
+    if is_first_larger { [whole, smaller, fallback] } else { [smaller, whole, fallback] }
 }
 
 #[derive(Clone, Default)]
@@ -86,7 +109,8 @@ impl Scope {
     /// Looks ahead to the next call, so that its arguments are made where it wants them.
     pub(super) fn anticipate(&mut self, goals: &[Goal]) {
         let mut pending = vec![goals];
-        while let Some(goals) = pending.pop() {
+        for _ in 0..ARMS_AHEAD {
+            let Some(goals) = pending.pop() else { return };
             match goals.iter().find(|goal| matches!(goal, Goal::Call(..) | Goal::Branch(_))) {
                 Some(Goal::Call(_, arguments)) => {
                     let places = arguments.iter().zip(0..=Register::MAX);

@@ -223,7 +223,7 @@ impl Engine {
     }
 
     /// Lets a predicate of the user's be changed by `assertz/1` and `retract/1`, and fail while it has no clauses.
-    pub fn declare_dynamic(&mut self, indicator: Indicator) {
+    pub(crate) fn declare_dynamic(&mut self, indicator: Indicator) {
         self.declare(Space::User, indicator).dynamic = true;
     }
 

@@ -65,7 +65,7 @@ impl Translation<'_> {
 
 impl Engine {
     /// The clause for a stored grammar rule. Any other term is returned as it is.
-    pub fn expand_grammar(&mut self, rule: Term) -> Result<Term, Error> {
+    pub(crate) fn expand_grammar(&mut self, rule: Term) -> Result<Term, Error> {
         let Some([head, body]) = self.terms.arguments(rule, Atom::GRAMMAR) else { return Ok(rule) };
         let variables = self.terms.variables(rule).into_iter().max().map_or(0, |highest| highest + 1);
         let pushback = self.terms.arguments(head, Atom::COMMA);

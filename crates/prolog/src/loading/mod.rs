@@ -31,6 +31,9 @@ const BUILT_IN: &str = "aggregate apply apply_macros assert assoc between contro
     error gensym lists listing occurs option ordsets pairs random record solution_sequences statistics string strings \
     tables tabling terms varnumbers wfs yall";
 
+/// The directives that bring in other files or schedule a goal.
+const LOADING: &str = "consult ensure_loaded include initialization reexport use_module";
+
 const MAX_NESTED_FILES: usize = 100;
 
 type Interceptor = Arc<dyn Fn(&mut Engine, &Sentence) -> Result<bool, Error> + Send + Sync>;
@@ -44,6 +47,8 @@ pub(crate) struct Loader {
     consulted: Vec<Arc<Source>>,
     /// For each file that is being read, the goals to run at its end.
     initializations: Vec<Vec<(Term, Span)>>,
+    /// The directives that wait for the end of the outermost file.
+    late: Vec<(Term, Span)>,
 }
 
 /// Where a text stands among its `:- if` directives.
@@ -82,8 +87,10 @@ impl Engine {
         let result = self.load_sentences(source);
         self.loader.modules.reading = outer;
         let goals = self.loader.initializations.pop().unwrap_or_default();
+        let late =
+            if self.loader.initializations.is_empty() { std::mem::take(&mut self.loader.late) } else { Vec::new() };
         result.and_then(|()| self.check_private_predicates())?;
-        goals.into_iter().try_for_each(|(goal, span)| self.run_directive(goal, span))
+        late.into_iter().chain(goals).try_for_each(|(goal, span)| self.run_directive(goal, span))
     }
 
     fn load_sentences(&mut self, source: &Source) -> Result<(), Error> {
@@ -162,11 +169,28 @@ impl Engine {
     }
 
     /// Does with a stored term what consulting does: runs a directive, or adds a clause or a grammar rule.
-    pub fn load_term(&mut self, term: Term, span: Span) -> Result<(), Error> {
+    fn load_term(&mut self, term: Term, span: Span) -> Result<(), Error> {
         match self.directive(term) {
+            Some(goal) if self.flags.late_directives && !self.declares(goal) => {
+                self.loader.late.push((goal, span));
+                Ok(())
+            }
             Some(goal) => self.run_directive(goal, span),
             None => self.expand_grammar(term).and_then(|clause| self.add_clause(clause, span)),
         }
+    }
+
+    /// Whether a directive may bear on how the rest of the program is loaded.
+    fn declares(&self, directive: Term) -> bool {
+        let names = || DECLARATIONS.iter().map(|known| known.0).chain(LOADING.split(' '));
+        let mut goals = self.terms.operands(directive, Atom::COMMA).into_iter();
+        goals.any(|goal| {
+            self.terms.list_items(goal).is_some()
+                || self
+                    .terms
+                    .callable(goal)
+                    .is_some_and(|(name, _)| names().any(|known| known == self.terms.name(name)))
+        })
     }
 
     fn run_directive(&mut self, goal: Term, span: Span) -> Result<(), Error> {

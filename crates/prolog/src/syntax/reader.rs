@@ -64,18 +64,13 @@ pub struct Sentence {
 }
 
 impl Sentence {
-    /// The first place of an atom, compound or variable in this sentence; failing that, the place of the whole.
-    pub fn span_of(&self, part: Term) -> Span {
-        self.spans_of(part).next().unwrap_or(self.span)
-    }
-
     /// All places of an atom, compound or variable in this sentence.
     pub fn spans_of(&self, part: Term) -> impl Iterator<Item = Span> {
         self.places.iter().filter(move |place| place.0 == part).map(|place| place.1)
     }
 
     /// A warning for each variable that occurs once although its name does not start with an underscore.
-    pub fn singleton_warnings(&self) -> Vec<Diagnostic> {
+    pub(crate) fn singleton_warnings(&self) -> Vec<Diagnostic> {
         let mut occurrences = vec![(0, self.span); self.names.len()];
         for (number, span) in self.places.iter().filter_map(|&(term, span)| Some((term.as_var()? as usize, span))) {
             occurrences[number] = (occurrences[number].0 + 1, span);

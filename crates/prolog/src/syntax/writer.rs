@@ -41,7 +41,7 @@ impl Style<'_> {
     }
 
     /// A style for messages, which stays short.
-    pub fn brief() -> Self {
+    pub(crate) fn brief() -> Self {
         Style { max_depth: Some(8), ..Style::quoted() }
     }
 }

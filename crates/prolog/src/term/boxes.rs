@@ -75,7 +75,7 @@ impl Terms {
     }
 
     /// A live string.
-    pub fn new_string(&mut self, text: &str) -> Term {
+    pub(crate) fn new_string(&mut self, text: &str) -> Term {
         self.new_bytes(Atom::STRING, Term::count(text.len()), text.as_bytes())
     }
 

@@ -116,7 +116,7 @@ impl Terms {
     }
 
     /// The outermost layer of a live or stored term.
-    pub fn view(&self, term: Term) -> View<'_> {
+    pub(crate) fn view(&self, term: Term) -> View<'_> {
         let term = self.resolve(term);
         if let Some((name, arguments)) = self.callable(term) {
             return term.as_atom().map_or(View::Compound(name, arguments), View::Atom);

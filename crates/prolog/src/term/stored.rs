@@ -190,7 +190,7 @@ impl Terms {
 
     /// A live copy of a stored term in which variable `n` is `variables[n]`. Those that are missing there are added.
     #[inline]
-    pub fn instantiate_with(&mut self, term: Term, variables: &mut Vec<Term>) -> Term {
+    pub(crate) fn instantiate_with(&mut self, term: Term, variables: &mut Vec<Term>) -> Term {
         match term.as_var().and_then(|number| variables.get(number as usize)) {
             Some(&known) if known != UNSET => known,
             _ if term.is_open() => self.instantiate_open(term, variables),

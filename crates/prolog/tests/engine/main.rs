@@ -71,6 +71,17 @@ fn xsb_declares_its_imports() {
 }
 
 #[test]
+fn auto_table_ends_recursions_and_leaves_the_rest_alone() {
+    let mut engine = Engine::default();
+    engine.follow_xsb();
+    let text = ":- auto_table. :- tfindall(X, odd(X), L), assertz(found(L)).
+        odd(Y) :- ( even(X) ; fail ), next(X, Y). even(Y) :- odd(X), next(X, Y). even(0).
+        next(0, 1). next(1, 0). twice :- next(_, _).";
+    engine.consult_text("x", text).unwrap();
+    assert_eq!(answers(&mut engine, "found(_), twice"), ["found([1]),twice"; 2]);
+}
+
+#[test]
 fn a_program_overrides_libraries_without_breaking_them() {
     let mut engine = engine("p(L) :- msort([b, a], L). :- p(_). msort(_, mine). append(_, _, mine).");
     assert_eq!(answers(&mut engine, "p(_)"), ["p(mine)"]);

@@ -46,3 +46,17 @@ fn shared_parts_of_a_term_are_not_unfolded() {
     );
     assert_eq!(answers(&mut engine, "go"), ["go"]);
 }
+
+#[test]
+fn a_clause_may_have_very_many_branches() {
+    let chain = |link: fn(u32) -> String| (0..20_000).map(link).collect::<String>();
+    let mut engine = engine(&format!(
+        "any(X) :- {} fail. name(X, Y) :- {} Y = none. all(X, Y) :- {} Y = X {}.",
+        chain(|n| format!("X = {n} ; ")),
+        chain(|n| format!("X = {n} -> Y = n{n} ; ")),
+        chain(|n| format!("( X > {n} -> ")),
+        chain(|n| format!("; Y = {} )", 19_999 - n)),
+    ));
+    let found = answers(&mut engine, "any(19999), name(19998, _), all(15000, _)");
+    assert_eq!(found, ["any(19999),name(19998,n19998),all(15000,15000)"]);
+}

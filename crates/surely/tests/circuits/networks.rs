@@ -108,6 +108,17 @@ const RAIN: &str = "variable rain { type discrete [ 2 ] { TRUE, FALSE }; }\n\
                     probability ( rain ) { table 0.2, 0.8; }\n";
 
 #[test]
+fn values_may_contain_blanks() {
+    let text = "variable risk { type discrete [2] { very low, rather high }; }
+        variable loss { type discrete [2] { true false }; }
+        probability (risk) { table 0.75, 0.25; }
+        probability (loss | risk) { (rather high) 0.6, 0.4; (very low) 0.2, 0.8; }";
+    let plain = text.replace("very low", "low").replace("rather high", "high");
+    let [spaced, plain] = [text, &plain].map(|text| check(Bif, text, &["Dist[risk | loss]", "Pr[loss]"]));
+    assert_eq!(fractions(&spaced), fractions(&plain));
+}
+
+#[test]
 fn each_spelling_of_a_table_means_the_same() {
     for table in [
         "probability (wet | rain) { (TRUE) 0.1, 0.9; (FALSE) 0.7, 0.3; }",
