@@ -18,6 +18,9 @@ pub use self::json::to_json;
 pub(crate) use self::rows::Rows;
 pub use self::text::describe;
 
+/// A longer cell pushes its neighbours aside, and does not widen its column.
+const WIDEST_COLUMN: usize = 120;
+
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {

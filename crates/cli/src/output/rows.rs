@@ -107,8 +107,8 @@ impl<'a> Rows<'a> {
     fn table(&mut self, out: &mut dyn Write, point: &[(&str, &str)], answers: &[Answer]) -> io::Result<()> {
         let labels = text::labels(answers);
         let line = |out: &mut dyn Write, widths: &[usize], cells: Vec<&str>| {
-            let padded =
-                cells.iter().zip(widths.iter().chain(&[VALUE_WIDTH, 0])).map(|(cell, &width)| format!("{cell:width$}"));
+            let widths = widths.iter().chain(&[VALUE_WIDTH, 0]).map(|&width| width.min(super::WIDEST_COLUMN));
+            let padded = cells.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
             writeln!(out, "{}", padded.collect::<Vec<_>>().join("  ").trim_end())
         };
         if self.widths.is_none() {

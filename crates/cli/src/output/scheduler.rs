@@ -31,7 +31,7 @@ pub(crate) fn table(
     }
     let width = |column: usize| {
         let cells = rows.iter().map(|(state, _)| state[column].to_string().chars().count());
-        cells.fold(scheduler.variables[column].chars().count(), usize::max)
+        cells.fold(scheduler.variables[column].chars().count(), usize::max).min(super::WIDEST_COLUMN)
     };
     let widths: Vec<_> = (0..scheduler.variables.len()).map(width).collect();
     let mut line = |cells: Vec<String>, choice: &str| {

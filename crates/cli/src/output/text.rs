@@ -104,7 +104,8 @@ impl Voice {
         let end = |row: &Answer| row.objective.map(|objective| format!(" ({objective})")).unwrap_or_default();
         let cells: Vec<[String; 2]> =
             rows.iter().map(|row| [assignment(row) + &end(row), self.cell(&row.outcome)]).collect();
-        let [left, right] = [0, 1].map(|column| cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        let width = |column: usize| cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let [left, right] = [0, 1].map(|column| width(column).min(super::WIDEST_COLUMN));
         let blue = self.style(AnsiColor::Blue.on_default());
         for (row, [outcome, value]) in rows.iter().zip(&cells) {
             let line = format!("  {outcome:left$}  {value:right$}  {blue}{}{blue:#}", bar(height(row) / tallest));

@@ -38,6 +38,16 @@ fn numbers_and_lists_are_as_large_as_is_stated() {
 }
 
 #[test]
+fn very_long_values_and_conditions_are_printed() {
+    let (status, said) = check("a.pgcl", "x := 10^70000", &[]);
+    assert!(status == Some(0) && said.contains(&"0".repeat(70_000)));
+    let query = format!("P=? [ F x = {}1 ]", " ".repeat(70_000));
+    let (status, said) = check("a.pgcl", "nparam n; x := n", &["-q", &query, "-c", "n=1:2", "--csv"]);
+    assert!(status == Some(0) && said.contains(",exact,1,") && said.contains(",exact,0,"));
+    assert_eq!(check("a.pgcl", "nparam n; x := n", &["-q", &query, "-c", "n=1:2"]).0, Some(0));
+}
+
+#[test]
 fn a_huge_number_of_threads_changes_nothing() {
     let said = |threads| check("a.pgcl", "x := unif(1, 6)", &["-q", "E[x]", "--threads", threads]).1;
     assert_eq!(said("1000000"), said("1"));

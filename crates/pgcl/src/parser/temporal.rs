@@ -63,7 +63,7 @@ impl Outline {
         if name.len() > range.len() {
             return Err(Diagnostic::error(term.span, "this property has too many conditions"));
         }
-        self.text.replace_range(range.clone(), &format!("{name:0$}", range.len()));
+        self.text.replace_range(range.clone(), &(name.clone() + &" ".repeat(range.len() - name.len())));
         self.names.push((name, condition));
         Ok(())
     }
