@@ -90,9 +90,15 @@ impl Subject for Markov {
         if !self.has_reduced && !job.settings.fair && job.settings.scheduler.is_none() {
             self.observed = symmetry::observed(queries.iter().flat_map(|query| &query.formula), self.machine.model());
         }
+        // After a stop, the properties that are left share one moment, which is enough for easy ones.
+        let mut grace = None;
         for Query { name, text, formula } in queries {
             let answers = formula.and_then(|formula| match job.settings.budget.check() {
-                Err(stop @ (Stop::Time | Stop::Interrupted)) => Err(stop.into()),
+                Err(stop @ (Stop::Time | Stop::Interrupted))
+                    if grace.get_or_insert_with(|| job.settings.budget.grace()).check().is_err() =>
+                {
+                    Err(stop.into())
+                }
                 _ => self.answer(&formula, &text, &mut joint, job),
             });
             job.record(&text, name.as_deref(), answers);
