@@ -19,7 +19,7 @@ impl Terms {
     }
 
     /// The same, but dividing as the source does: it is defined where the source's divisions are.
-    pub fn raise_plainly(&mut self, term: Term, program: &Program) -> Option<Expr> {
+    pub(crate) fn raise_plainly(&mut self, term: Term, program: &Program) -> Option<Expr> {
         self.raise_with(term, program, false)
     }
 

@@ -170,7 +170,7 @@ impl Solution {
     }
 
     /// The values of all states.
-    pub fn to_vector(&self) -> Vector {
+    pub(crate) fn to_vector(&self) -> Vector {
         (0..self.states).map(|state| self.get(state)).collect()
     }
 

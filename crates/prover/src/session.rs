@@ -52,7 +52,7 @@ impl<'a> Session<'a> {
         prover.solver.reset();
         Session {
             program,
-            terms: Terms::new(program),
+            terms: Terms::new(program, budget),
             solver: &mut prover.solver,
             optimiser: &mut prover.optimiser,
             checker,

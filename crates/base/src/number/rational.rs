@@ -5,7 +5,7 @@ use dashu_base::{Abs, BitTest};
 use super::{Integer, Natural, Rational};
 
 /// The largest power of ten that a literal may carry. Beyond it the fraction alone would fill the memory.
-pub const MAX_DECIMAL_EXPONENT: u32 = 100_000;
+const MAX_DECIMAL_EXPONENT: u32 = 100_000;
 
 /// The fraction `numerator / denominator`, for a denominator that is not zero.
 pub fn ratio(numerator: i64, denominator: u64) -> Rational {
@@ -14,7 +14,7 @@ pub fn ratio(numerator: i64, denominator: u64) -> Rational {
 
 /// The exact value of a literal such as `12`, `-0.1`, `.5` or `2.5e-3`.
 ///
-/// None if the text is no such literal, or its exponent is beyond [`MAX_DECIMAL_EXPONENT`].
+/// None if the text is no such literal, or its exponent is beyond 100,000.
 pub fn parse_decimal(text: &str) -> Option<Rational> {
     let (digits, exponent) = match text.split_once(['e', 'E']) {
         Some((digits, exponent)) => (digits, exponent.parse::<i32>().ok()?),

@@ -262,7 +262,7 @@ impl Terms {
     }
 
     /// A minimum or maximum as a conditional; any other term as it is.
-    pub fn as_conditional(&mut self, term: Term) -> Term {
+    pub(crate) fn as_conditional(&mut self, term: Term) -> Term {
         let (a, b, then, otherwise) = match *self.node(term) {
             Node::Min(a, b) => (a, b, a, b),
             Node::Max(a, b) => (a, b, b, a),

@@ -39,7 +39,7 @@ impl Terms {
         allowance: &mut usize,
         join: &dyn Fn(&mut Terms, &[Term]) -> Term,
     ) -> Option<Term> {
-        if numbers.iter().any(|&number| self.size(number) > MAX_SIZE) {
+        if self.budget.check().is_err() || numbers.iter().any(|&number| self.size(number) > MAX_SIZE) {
             return None;
         }
         let numbers: Vec<Term> = numbers.iter().map(|&number| facts.simplify(self, number)).collect();

@@ -68,7 +68,7 @@ impl Facts {
 
     /// A term that equals `term` wherever the facts hold, and is usually simpler.
     pub fn simplify(&self, terms: &mut Terms, term: Term) -> Term {
-        let branching = terms.size(term) <= MAX_BRANCHING_SIZE;
+        let branching = terms.size(term) <= MAX_BRANCHING_SIZE && terms.budget.check().is_ok();
         self.rewrite(terms, term, branching, &mut FxHashMap::default())
     }
 

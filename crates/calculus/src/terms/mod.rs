@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use surely_base::Rational;
+use surely_base::{Budget, Rational};
 use surely_ir::program::Program;
 use surely_ir::{BinaryOp, Type, UnaryOp, Value, VarId};
 
@@ -185,14 +185,21 @@ pub struct Terms {
     /// The sort of each variable, and whether it is a natural number.
     variables: Vec<(Sort, bool)>,
     splits: FxHashMap<Term, (Term, Term)>,
+    /// Once this has run out, terms are no longer simplified case by case.
+    budget: Budget,
 }
 
 impl Terms {
     /// A store for terms over the variables of `program`.
-    pub fn new(program: &Program) -> Terms {
+    pub fn new(program: &Program, budget: &Budget) -> Terms {
         let variables = program.variables.iter().map(|variable| (Sort::of(&variable.ty), variable.natural)).collect();
-        let mut terms =
-            Terms { nodes: IndexSet::default(), summaries: Vec::new(), variables, splits: FxHashMap::default() };
+        let mut terms = Terms {
+            nodes: IndexSet::default(),
+            summaries: Vec::new(),
+            variables,
+            splits: FxHashMap::default(),
+            budget: budget.clone(),
+        };
         let numbers = [Rational::ZERO, Rational::ONE].map(Node::Number);
         for node in [false, true].map(Node::Bool).into_iter().chain(numbers).chain([Node::Infinity]) {
             terms.intern(node);

@@ -25,7 +25,7 @@ impl Range {
     }
 
     /// The only number in it, if there is just one.
-    pub fn as_point(&self) -> Option<&Rational> {
+    pub(crate) fn as_point(&self) -> Option<&Rational> {
         self.low.as_ref().filter(|_| self.low == self.high)
     }
 
@@ -35,7 +35,7 @@ impl Range {
     }
 
     /// Whether all of it is at most all of `other`.
-    pub fn is_at_most(&self, other: &Range) -> bool {
+    pub(crate) fn is_at_most(&self, other: &Range) -> bool {
         self.high.as_ref().zip(other.low.as_ref()).is_some_and(|(high, low)| high <= low)
     }
 

@@ -27,7 +27,7 @@ pub fn hoist(original: &Program, solve: Solve, budget: &Budget) -> Result<Transf
 fn hoisted(original: &Program, solve: Solve, budget: &Budget) -> Result<Transformed, Failure> {
     let mut program = original.clone();
     program.body = without_for(&mut program, &original.body)?;
-    let (mut terms, rules) = (Terms::new(&program), Rules { violated: Term::ONE, ..Rules::wp(Objective::Max) });
+    let (mut terms, rules) = (Terms::new(&program, budget), Rules { violated: Term::ONE, ..Rules::wp(Objective::Max) });
     let mut transformer = Transformer::new(&program, &mut terms, rules, budget);
     let system = transformer.program(Term::ZERO)?;
     if system.loose {

@@ -81,7 +81,7 @@ impl Rewriter<'_> {
                 "the rounds of this loop are not independent: `{name}` carries a value from one to the next"
             ));
         }
-        let mut terms = Terms::new(self.program);
+        let mut terms = Terms::new(self.program, self.budget);
         let exit = self.chance(&mut terms, &round, &done);
         if exit == Some(Term::ZERO) {
             return Err("no round of this loop can end it".to_owned());

@@ -9,7 +9,7 @@ pub(crate) use backward::{Predecessors, Pruning, choices_where};
 pub use components::{Components, components};
 pub(crate) use ordered::for_each_reached;
 pub(crate) use qualitative::complement;
-pub use qualitative::{almost_sure, attract, end_components, positive, reachable};
+pub use qualitative::{almost_sure, end_components, positive, reachable};
 
 /// A set of choices, as long as the matrix has choices.
 pub(crate) type ChoiceSet = fixedbitset::FixedBitSet;

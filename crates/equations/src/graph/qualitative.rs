@@ -70,12 +70,3 @@ pub fn end_components(matrix: &Matrix, within: Option<&StateSet>, allowed: impl 
     let alive = choices_where(matrix, |state, choice| holds(within, state) && allowed(choice));
     Pruning::new(&Predecessors::new(matrix), alive, None).keep_end_components()
 }
-
-/// Has the states of `within` outside `goal` take choices that stay in `within` and move towards `goal`. Where each
-/// of them has such a choice, as in an end component, the goal is then reached almost surely.
-pub fn attract(matrix: &Matrix, within: &StateSet, goal: &StateSet, scheduler: &mut [u32]) {
-    let inside = |&successor: &u32| within.contains(successor as usize) || goal.contains(successor as usize);
-    let usable =
-        choices_where(matrix, |state, choice| within.contains(state) && matrix.successors(choice).iter().all(inside));
-    Predecessors::new(matrix).attract(&mut goal.clone(), |choice| usable.contains(choice), scheduler);
-}

@@ -167,7 +167,7 @@ impl Law<Value> {
 }
 
 /// Checks that a number lies between 0 and 1.
-pub fn check_probability(p: &Value) -> Result<(), FaultKind> {
+fn check_probability(p: &Value) -> Result<(), FaultKind> {
     let wanted = "a probability between 0 and 1";
     require(p, BinaryOp::Ge, &Value::Int(0), wanted).and(require(p, BinaryOp::Le, &Value::Int(1), wanted))
 }

@@ -14,7 +14,7 @@ mod statement;
 
 pub use claim::{Calculus, Claim, ClaimKind, Direction};
 pub use flow::{Flow, Node, NodeId, Step};
-pub use law::{Law, check_probability};
+pub use law::Law;
 pub use outcomes::Outcomes;
 pub use statement::{Block, Loop, Statement, StatementKind, walk};
 

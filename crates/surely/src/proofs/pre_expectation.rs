@@ -58,7 +58,7 @@ impl Model {
         self.run_on(("wp", PROGRAMS), settings, |loaded: &mut Loaded, job| {
             let post = loaded.option("--post", &request.post, job)?;
             let program = loaded.with_inputs_fixed();
-            let mut terms = Terms::new(&program);
+            let mut terms = Terms::new(&program, &settings.budget);
             let post = terms.lower_expectation(&post)?.0;
             Writer { program: &program, terms, request, printer: Printer::new(&program, []) }.write(post, job)
         })
@@ -118,7 +118,7 @@ impl Writer<'_> {
         {
             let evidence = self.terms.merged(evidence);
             let impossible = self.terms.at_most(evidence, Term::ZERO);
-            let place = self.text(impossible).filter(|_| impossible != Term::FALSE);
+            let place = self.text(impossible).filter(|place| place != "false");
             job.warn(place.map(|place| {
                 Diagnostic::warning(Span::NONE, format!("cwp is undefined, and this is not its value, where {place}"))
             }));
