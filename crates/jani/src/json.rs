@@ -2,8 +2,7 @@
 //!
 //! A document is a flat list of values in the order of the text. Each knows where its descendants end.
 
-use std::borrow::Cow;
-
+use rustc_hash::FxHashMap;
 use surely_base::number::rational::parse_decimal;
 use surely_base::{Budget, Diagnostic, Rational, Source, Span};
 
@@ -20,35 +19,42 @@ pub(crate) enum Shape {
     Object,
 }
 
-struct Node<'a> {
+struct Node {
     shape: Shape,
-    span: Span,
+    has_escapes: bool,
+    /// Its bytes in the text.
+    start: u32,
+    end: u32,
     /// The position after its last descendant.
     after: u32,
-    /// The content of a string, or the spelling of a number or a truth value.
-    text: Cow<'a, str>,
 }
 
-pub(crate) struct Document<'a>(Vec<Node<'a>>);
+pub(crate) struct Document<'a> {
+    source: &'a Source,
+    nodes: Vec<Node>,
+    /// The content of each string that has escapes, by its position.
+    unescaped: FxHashMap<usize, String>,
+}
 
 /// One value of a document.
 #[derive(Clone, Copy)]
 pub(crate) struct Json<'a> {
-    nodes: &'a [Node<'a>],
+    document: &'a Document<'a>,
     position: usize,
 }
 
 struct Reader<'a> {
     source: &'a Source,
     at: usize,
-    nodes: Vec<Node<'a>>,
+    nodes: Vec<Node>,
+    unescaped: FxHashMap<usize, String>,
     /// The arrays and objects that have not been closed.
     open: Vec<usize>,
 }
 
 impl<'a> Document<'a> {
     pub(crate) fn parse(source: &'a Source, budget: &Budget) -> Lowered<Document<'a>> {
-        let mut reader = Reader { source, at: 0, nodes: Vec::new(), open: Vec::new() };
+        let mut reader = Reader { source, at: 0, nodes: Vec::new(), unescaped: FxHashMap::default(), open: Vec::new() };
         reader.value()?;
         while let Some(&parent) = reader.open.last() {
             if reader.nodes.len().is_multiple_of(1009) {
@@ -56,7 +62,7 @@ impl<'a> Document<'a> {
             }
             let is_object = reader.nodes[parent].shape == Shape::Object;
             if reader.eat(if is_object { b'}' } else { b']' }) {
-                reader.nodes[parent].span.end = reader.at as u32;
+                reader.nodes[parent].end = reader.at as u32;
                 reader.nodes[parent].after = reader.nodes.len() as u32;
                 reader.open.pop();
                 continue;
@@ -69,11 +75,14 @@ impl<'a> Document<'a> {
             }
             reader.value()?;
         }
-        if reader.peek().is_some() { reader.expected("the end of the file") } else { Ok(Document(reader.nodes)) }
+        if reader.peek().is_some() {
+            return reader.expected("the end of the file");
+        }
+        Ok(Document { source, nodes: reader.nodes, unescaped: reader.unescaped })
     }
 
     pub(crate) fn root(&self) -> Json<'_> {
-        Json { nodes: &self.0, position: 0 }
+        Json { document: self, position: 0 }
     }
 }
 
@@ -109,10 +118,10 @@ impl<'a> Reader<'a> {
     fn value(&mut self) -> Lowered<()> {
         let first = self.peek();
         let rest: &'a str = &self.source.text[self.at..];
-        let (shape, length, text) = match first {
+        let (shape, length, has_escapes) = match first {
             Some(bracket @ (b'[' | b'{')) => {
                 self.open.push(self.nodes.len());
-                (if bracket == b'[' { Shape::Array } else { Shape::Object }, 1, Cow::Borrowed(""))
+                (if bracket == b'[' { Shape::Array } else { Shape::Object }, 1, false)
             }
             Some(b'"') => self.string(rest)?,
             _ => {
@@ -123,16 +132,16 @@ impl<'a> Reader<'a> {
                     _ if matches!(first, Some(b'-' | b'0'..=b'9')) => Shape::Number,
                     _ => return self.expected("a value"),
                 };
-                (shape, length, Cow::Borrowed(&rest[..length]))
+                (shape, length, false)
             }
         };
-        let span = self.source.span(self.at..self.at + length);
-        self.nodes.push(Node { shape, span, after: self.nodes.len() as u32 + 1, text });
+        let (start, end, after) = (self.at as u32, (self.at + length) as u32, self.nodes.len() as u32 + 1);
+        self.nodes.push(Node { shape, has_escapes, start, end, after });
         self.at += length;
         Ok(())
     }
 
-    fn string(&self, rest: &'a str) -> Lowered<(Shape, usize, Cow<'a, str>)> {
+    fn string(&mut self, rest: &str) -> Lowered<(Shape, usize, bool)> {
         let (mut end, mut escapes) = (1, false);
         loop {
             match rest.as_bytes().get(end) {
@@ -142,17 +151,29 @@ impl<'a> Reader<'a> {
                 None => return error(self.source.span(self.at..self.at + 1), "this string is never closed"),
             }
         }
-        let text = if escapes { serde_json::from_str(&rest[..=end]).map(Cow::Owned) } else { Ok(rest[1..end].into()) };
-        match text {
-            Ok(text) => Ok((Shape::Text, end + 1, text)),
-            Err(_) => error(self.source.span(self.at..self.at + end + 1), "this string has a malformed escape"),
+        if escapes {
+            let Ok(text) = serde_json::from_str(&rest[..=end]) else {
+                return error(self.source.span(self.at..self.at + end + 1), "this string has a malformed escape");
+            };
+            self.unescaped.insert(self.nodes.len(), text);
         }
+        Ok((Shape::Text, end + 1, escapes))
     }
 }
 
 impl<'a> Json<'a> {
-    fn node(self) -> &'a Node<'a> {
-        &self.nodes[self.position]
+    fn node(self) -> &'a Node {
+        &self.document.nodes[self.position]
+    }
+
+    /// The content of a string, or the spelling of any other value.
+    fn content(self) -> &'a str {
+        let (node, spelling) = (self.node(), &self.document.source.text[self.span().range()]);
+        match node.shape {
+            Shape::Text if node.has_escapes => &self.document.unescaped[&self.position],
+            Shape::Text => &spelling[1..spelling.len() - 1],
+            _ => spelling,
+        }
     }
 
     pub(crate) fn shape(self) -> Shape {
@@ -160,7 +181,7 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn span(self) -> Span {
-        self.node().span
+        self.document.source.span(self.node().start as usize..self.node().end as usize)
     }
 
     /// Identifies the value within its document.
@@ -169,7 +190,7 @@ impl<'a> Json<'a> {
     }
 
     fn expect(self, shape: Shape, what: &str) -> Lowered<&'a str> {
-        if self.shape() == shape { Ok(&self.node().text) } else { error(self.span(), format!("expected {what} here")) }
+        if self.shape() == shape { Ok(self.content()) } else { error(self.span(), format!("expected {what} here")) }
     }
 
     pub(crate) fn text(self) -> Lowered<&'a str> {
@@ -204,7 +225,7 @@ impl<'a> Json<'a> {
 
     /// The value under a key, if this is an object that has one other than `null`.
     pub(crate) fn get(self, key: &str) -> Option<Json<'a>> {
-        let key = self.keys().find(|own| own.node().text == key)?;
+        let key = self.keys().find(|own| own.content() == key)?;
         Some(Json { position: key.position + 1, ..self }).filter(|value| value.shape() != Shape::Null)
     }
 
@@ -248,7 +269,7 @@ impl<'a> Json<'a> {
     /// Whether this or any object within it has an operator that passes the test.
     pub(crate) fn has_operator(self, test: impl Fn(&str) -> bool) -> bool {
         let mut within = (self.position..self.node().after as usize).map(|position| Json { position, ..self });
-        within.any(|value| value.get("op").is_some_and(|op| test(&op.node().text)))
+        within.any(|value| value.get("op").is_some_and(|op| test(op.content())))
     }
 
     /// The error for a string that is none of the known names of its kind.
