@@ -47,7 +47,7 @@ def verbs() -> Iterator[Case]:
     yield growth("explain, 20,000 links", "explain #.pl", 20_000, pl=data.route)
     yield growth("verify, 2,000 choices", "verify #.pgcl", 2000, pgcl=programs.steps)
     yield growth("wp, 20,000 choices", "wp #.pgcl --post x", 20_000, pgcl=programs.steps)
-    yield growth("transform, 20,000 observations", "transform #.pgcl --hoist", 20_000, pgcl=programs.pairs)
+    yield growth("transform, 2,000 observations", "transform #.pgcl --hoist", 2000, pgcl=programs.pairs)
 
 
 def cases() -> Iterator[Case]:

@@ -22,7 +22,7 @@ pub(super) fn compile(program: &Program, readings: &[Reading], mode: Mode, budge
     let mut arrivals = vec![0u32; flow.nodes.len()];
     flow.nodes.iter().flat_map(|node| node.step.successors()).for_each(|next| arrivals[next.index()] += 1);
     let (mut shapes, mut variables, mut made_up) = (FxHashMap::default(), flow.variables.clone(), FxHashMap::default());
-    let mut fits = Fits::new(program, &flow);
+    let mut fits = Fits::new(program, &flow, &Vec::from_iter(readings.iter().filter_map(Reading::expr)));
     loop {
         let (writer, code) = (Writer::new(shapes, fits, readings.len()), Code { variables, ..Code::default() });
         let (flow, live, arrivals, places) = (&flow, &live[..], &arrivals[..], Default::default());

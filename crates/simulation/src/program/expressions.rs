@@ -266,6 +266,7 @@ impl Writer {
             _ if self.fits.of(at) != Fit::Drifted => result,
             Add | Sub | Monus => self.snap(result, left),
             Min | Max => result,
+            Mul | Div if !self.fits.has_ties => result,
             _ => self.snap(result, result),
         })
     }

@@ -27,15 +27,23 @@ pub(super) struct Fits {
     variables: FxHashMap<VarId, Fit>,
     known: FxHashMap<usize, (Expr, Fit)>,
     has_grown: bool,
+    /// Whether the last digit of some drifted number can decide something.
+    pub(super) has_ties: bool,
 }
 
 impl Fits {
-    pub(super) fn new(program: &Program, flow: &Flow) -> Fits {
+    pub(super) fn new(program: &Program, flow: &Flow, results_read: &[&Expr]) -> Fits {
         let (mut fits, mut results) = (Fits { has_grown: true, ..Fits::default() }, FxHashMap::default());
         while std::mem::take(&mut fits.has_grown) {
             fits.known.clear();
             for node in flow.nodes.iter().rev() {
                 let own: Vec<Fit> = node.step.expressions().into_iter().map(|expr| fits.of(expr)).collect();
+                let is_exacting = match &node.step {
+                    Step::Draw(_, law, _) => !law.is_continuous() && !matches!(law, Law::Categorical(_)),
+                    Step::Choice(..) | Step::Weigh(..) => true,
+                    _ => false,
+                };
+                fits.has_ties |= is_exacting && own.contains(&Fit::Drifted);
                 let fit = match &node.step {
                     Step::Draw(_, law, _) if law.is_continuous() => Fit::Loose,
                     Step::Draw(_, Law::Weighted(terms), _) => fits.worst(terms.iter().map(|term| &term.0)),
@@ -53,6 +61,8 @@ impl Fits {
                 }
             }
         }
+        let shown: Vec<Fit> = results_read.iter().map(|expr| fits.of(expr)).collect();
+        fits.has_ties |= shown.contains(&Fit::Drifted);
         fits
     }
 
@@ -74,6 +84,9 @@ impl Fits {
             self.admit(each.variable, fit);
         }
         let operands = expr.descend(|| self.worst(expr.kind().children()));
+        let jumps = !is_real(expr)
+            || matches!(expr.kind(), ExprKind::Binary(BinaryOp::Mod | BinaryOp::Pow | BinaryOp::LogBase, ..));
+        self.has_ties |= jumps && operands == Fit::Drifted;
         let fit = match expr.kind() {
             _ if !is_real(expr) => Fit::Nearest,
             ExprKind::Constant(value) if is_fine(value) => Fit::Loose,
