@@ -78,7 +78,9 @@ def cases() -> Iterator[Case]:
     yield growth("incremental tables, 30,000 edits", "check #.pl -q answer(N)", 300_000, pl=data.edits)
     fitted = "t(_)::a. t(_)::b :- a. t(_)::b :- \\+a. t(_)::c :- b. t(_)::c :- \\+b."
     yield growth("learning, 500,000 rows", "learn #.pl #.csv", 500_000, pl=lambda _: fitted, csv=data.readings)
-    yield growth("GPL, 20,000 states", """check #.nm -q 'GPL=? [ mu Z . "top" | <a>Z | <b>Z ]'""", 20_000, nm=models.ladder)
+    yield growth(
+        "GPL, 20,000 states", """check #.nm -q 'GPL=? [ mu Z . "top" | <a>Z | <b>Z ]'""", 20_000, nm=models.ladder
+    )
     yield growth("JANI, 200,000 edges", "check #.jani -q 'P=? [ F s = 777 ]'", 200_000, jani=models.listed_in_jani)
     yield growth("a network of 50,000 variables", "check #.bif", 50_000, bif=data.network)
     yield growth("a table of a million worlds", "check #.csv -q 'E[age | ill]'", 10**6, csv=data.worlds)
