@@ -11,7 +11,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-use surely_base::{Budget, Definition, Diagnostic, Failure, Source, Span};
+use surely_base::{Budget, Definition, Diagnostic, Failure, Source, Span, Stop};
 use surely_ir::program::Program;
 use surely_ir::query::Query;
 use surely_ir::{Expr, Type};
@@ -65,6 +65,10 @@ pub struct Outline {
 pub fn load(source: &Arc<Source>, constants: &[(String, Arc<Source>)], budget: &Budget) -> Result<Unit, Failure> {
     let file = Parser::within(source, &[], Some(budget)).and_then(Parser::file);
     budget.check()?;
+    if file.as_ref().is_err_and(|error| error.span == Span::NONE) {
+        // The budget has recovered only if it lacked memory, which the abandoned reading has freed.
+        return Err(Stop::Memory.into());
+    }
     let given = |(name, text): &(String, Arc<Source>)| Ok((name.clone(), Parser::new(text, &[])?.lone_expression()?));
     lower::file(file?, constants.iter().map(given).collect::<Result<_, Diagnostic>>()?, budget)
 }
